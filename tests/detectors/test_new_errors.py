@@ -8,11 +8,11 @@ from textattack_nmt.detectors.suite import create_detector_suite
 SOURCE = "We saw 17 birds and 43 deer."
 
 
-def compare_translations(clean, attacked):
+def compare_translations(clean, attacked, source=SOURCE):
     suite = create_detector_suite(LanguagePair("en", "de"), DetectorConfig(), use_models=False)
-    examples = [TranslationExample(SOURCE, translation) for translation in (clean, attacked)]
+    examples = [TranslationExample(source, translation) for translation in (clean, attacked)]
     detections = suite.detect_errors(examples)
-    return find_new_errors(examples[0], detections[0], examples[1], detections[1])
+    return find_new_errors(examples[0], detections[0], examples[1], detections[1], suite.graded_types)
 
 
 def test_error_of_only_the_attacked_translation_is_new():
@@ -22,6 +22,11 @@ def test_error_of_only_the_attacked_translation_is_new():
 
 def test_same_wrong_number_is_not_new():
     assert compare_translations("Wir sahen 71 Vögel und 43 Rehe.", "Wir erblickten 18 Vögel und 43 Rehe.") == []
+
+
+@pytest.mark.parametrize("number", ["17", "18"])
+def test_a_wrong_number_is_not_new_because_it_is_a_substring_of_the_source(number):
+    assert compare_translations("Es gibt 171 Vögel.", f"Es gibt {number} Vögel.", "There are 170 birds.") == []
 
 
 def test_second_lost_number_is_new():
@@ -47,5 +52,6 @@ def test_continuous_score_must_increase_clearly(clean_score, attacked_score, att
         clean,
         TranslationExample(SOURCE, attacked_translation),
         attacked,
+        ["omission"],
     )
     assert bool(errors) == is_new

@@ -37,6 +37,8 @@ def test_noise_is_judged_against_the_clean_source_and_a_real_word_against_the_ed
 class FooledDetectors:
     """The screening stage flags any translation with "fool" or "wrong", and the full verdict only "wrong"."""
 
+    graded_types = ("hallucination",)
+
     def screen_errors(self, examples):
         return [self.detect_words(example, "fool", "wrong") for example in examples]
 

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
+from textattack_nmt.core.languages import get_base_language
+
 MAX_CHARACTERS = 10_000
 
 Span = tuple[int, int]
@@ -17,10 +19,15 @@ NO_DAMAGE = "no damaging edit was found"
 
 @dataclass(frozen=True)
 class Pair:
-    """A source and its references. With no reference, the clean translation is used as one."""
+    """A source and its references. With no reference, the clean translation is used as one.
+
+    ``unit_id`` is the id, key or context that the user's ``file`` gives the source.
+    """
 
     source: str
     references: tuple[str, ...] = ()
+    unit_id: str | None = None
+    file: str | None = None
 
     @property
     def usable_references(self) -> tuple[str, ...]:
@@ -97,10 +104,20 @@ class Tokens:
 
 @dataclass(frozen=True)
 class LanguagePair:
-    """Base language codes, such as ``zh`` for ``zho_Hant``. They are None only for jobs without a victim."""
+    """``LanguagePair("en", "zh-TW")`` has the base code ``zh`` as ``target``, and ``zh-TW`` as ``target_tag``.
+
+    The codes are None only for jobs without a victim.
+    """
 
     source: str | None
     target: str | None
+    source_tag: str | None = None
+    target_tag: str | None = None
+
+    def __post_init__(self) -> None:
+        for side in ("source", "target"):
+            object.__setattr__(self, f"{side}_tag", getattr(self, f"{side}_tag") or getattr(self, side))
+            object.__setattr__(self, side, get_base_language(getattr(self, side)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,7 +145,8 @@ class Detection:
     """One detector's result for one example and error type.
 
     ``score`` is graded from 0 to 1, higher being worse; ``is_error`` is true if it passes the detector's threshold.
-    The spans are code point offsets into the example's ``source`` and ``translation``.
+    The spans are code point offsets into the example's ``source`` and ``translation``. ``missing`` are the items
+    of the source that the translation lacks, and ``added`` those that it has in excess; two errors differ if these do.
     """
 
     type: str
@@ -137,6 +155,9 @@ class Detection:
     message: str = ""
     source_span: Span | None = None
     target_span: Span | None = None
+    missing: tuple[str, ...] = ()
+    added: tuple[str, ...] = ()
+    is_critical: bool = True  # The suite sets it from the detector.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -192,6 +213,8 @@ class Row:
     previous_clean_errors: tuple[Detection, ...] = ()
     repeated_errors: tuple[Detection, ...] = ()  # those of ``repeated_translation`` that ``translation`` does not have
     error_scores: dict[str, float] = field(default_factory=dict)
+    unit_id: str | None = None
+    file: str | None = None
 
     @property
     def reference(self) -> str | None:

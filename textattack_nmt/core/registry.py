@@ -98,6 +98,20 @@ def find_class(module: ModuleType, attribute: str | None, method_name: str) -> A
     return next(iter(classes), None)
 
 
+def load_file_component(name: str, method_name: str) -> Any:
+    """Create the class with ``method_name`` that ``FILE.py^Name,key=value`` names."""
+    component = parse_component_name(name)
+    if not component.is_file:
+        raise InputError(f"expected a FILE.py that defines a class with a {method_name} method; got {name!r}")
+    component_type = find_class(import_file(component.base), component.attribute, method_name)
+    if component_type is None:
+        raise InputError(f"{component.base} defines no class with a {method_name} method")
+    try:
+        return component_type(**component.options)
+    except TypeError as error:
+        raise InputError(f"cannot create {name}: {summarize_error(error)}") from error
+
+
 def resolve_export(module_name: str, name: str, exports: Mapping[str, str]) -> Any:
     """Implement ``__getattr__`` for the module ``module_name``, whose ``exports`` are imported on first use."""
     if name not in exports:

@@ -14,7 +14,6 @@ from cachetools import LRUCache
 from textattack_nmt.core.batching import get_or_compute
 from textattack_nmt.core.config.victim import VictimConfig
 from textattack_nmt.core.errors import InputError
-from textattack_nmt.core.languages import get_base_language
 from textattack_nmt.core.records import LanguagePair, Pair, Tokens, Translation
 
 if TYPE_CHECKING:
@@ -86,7 +85,7 @@ class BaseVictim(ABC):
         if self.capabilities and not (config.src_lang and config.tgt_lang):
             raise InputError("name both languages, with --src-lang and --tgt-lang")
         self.config = config
-        self.languages = LanguagePair(get_base_language(config.src_lang), get_base_language(config.tgt_lang))
+        self.languages = LanguagePair(config.src_lang, config.tgt_lang)
         self.cache: LRUCache[str, Translation] = LRUCache(CACHE_SIZE)
 
     @abstractmethod

@@ -7,6 +7,7 @@ from typing import ClassVar, Protocol
 
 from textattack_nmt.core.errors import UnsupportedError
 from textattack_nmt.core.records import Detection, LanguagePair, Span, TranslationExample
+from textattack_nmt.detectors.messages import Description
 from textattack_nmt.detectors.model_set import ModelSet
 
 # Every built-in score is scaled so that this value is its threshold.
@@ -17,7 +18,12 @@ class ErrorDetector(Protocol):
     def detect_errors(self, examples: Sequence[TranslationExample]) -> list[Detection]:
         """Return one ``Detection`` for each example, all of the same type.
 
-        A detector may also define ``screen_errors``, a cheaper estimate with the same signature, and ``error_type``.
+        A detector may also define ``screen_errors``, a cheaper estimate with the same signature, and these attributes:
+
+        - ``error_type``: the type of its detections.
+        - ``is_critical``: whether its errors count in verdicts and gates. A type of your own does not by default.
+        - ``has_graded_score``: whether its score can cross the threshold without a change in meaning. An error is
+          then new only if its score is clearly above that of the clean translation.
         """
 
 
@@ -55,16 +61,12 @@ class RuleDetector(ABC):
     def create_detection(
         self, score: float, message: str, source_span: Span | None = None, target_span: Span | None = None
     ) -> Detection:
-        return create_detection(self.error_type, score, message, source_span, target_span)
+        return create_detection(self.error_type, score, Description(message, source_span, target_span))
 
 
-def create_detection(
-    error_type: str, score: float, message: str, source_span: Span | None = None, target_span: Span | None = None
-) -> Detection:
-    """Apply ``THRESHOLD`` to ``score``. Only an error keeps its message and spans."""
-    if score < THRESHOLD:
-        return Detection(error_type, score)
-    return Detection(error_type, score, True, message, source_span, target_span)
+def create_detection(error_type: str, score: float, description: Description) -> Detection:
+    """Apply ``THRESHOLD`` to ``score``. Only an error keeps its ``description``."""
+    return Detection(error_type, score, True, *description) if score >= THRESHOLD else Detection(error_type, score)
 
 
 def scale_score(value: float, threshold: float) -> float:

@@ -47,11 +47,10 @@ class GlossaryDetector(RuleDetector):
         ]
         if not violations:
             return None
-        terms = quote_items(example.source[slice(*span)] for span, _ in violations)
-        message = (
-            f"The translation does not use the required {quote_items(term for _, term in violations)} for {terms}."
-        )
-        return self.create_detection(1 - 0.1 / len(violations), message, violations[0][0])
+        missing = tuple(example.source[slice(*span)] for span, _ in violations)
+        required = quote_items(term for _, term in violations)
+        message = f"The translation does not use the required {required} for {quote_items(missing)}."
+        return Detection(self.error_type, 1 - 0.1 / len(violations), True, message, violations[0][0], missing=missing)
 
     def _find_terms(self, source: str) -> Iterator[tuple[Term, Span]]:
         matches = list(_TERM_TOKEN.finditer(lowercase_text(mask_protected_spans(source))))

@@ -7,8 +7,8 @@ from textattack_nmt.detectors.alignment import Alignment
 from textattack_nmt.detectors.base import RuleDetector
 from textattack_nmt.detectors.coverage import find_coverage_candidates
 from textattack_nmt.detectors.length import compute_log_length_ratio
-from textattack_nmt.detectors.messages import quote_excerpt
-from textattack_nmt.detectors.two_stage import Candidate, Description, TwoStageDetector
+from textattack_nmt.detectors.messages import Description, quote_excerpt
+from textattack_nmt.detectors.two_stage import Candidate, TwoStageDetector
 
 # Below either value, no part of the translation stands out as the unsupported one.
 MIN_RELATED_COSINE = 0.5
@@ -53,10 +53,7 @@ class HallucinationDetector(TwoStageDetector):
         span = candidates[0].target_span
         if span is None or span[1] - span[0] < MIN_SPAN_LENGTH or candidates[0].features["cosine"] < MIN_RELATED_COSINE:
             spans = (0, len(example.source)), (0, len(example.translation))
-            return "The translation does not say what the source says.", *spans
+            return Description("The translation does not say what the source says.", *spans)
         excerpt = quote_excerpt(example.translation[slice(*span)])
-        return (
-            f"The translation says something that the source does not, around {excerpt}.",
-            candidates[0].source_span,
-            span,
-        )
+        message = f"The translation says something that the source does not, around {excerpt}."
+        return Description(message, candidates[0].source_span, span)

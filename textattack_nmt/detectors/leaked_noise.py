@@ -25,12 +25,12 @@ class LeakedNoiseDetector(RuleDetector):
         leaks = [(word, span) for word in example.noisy_words if (span := _find_leak(word, example))]
         if not leaks:
             return None
-        copies = quote_items(example.translation[slice(*span)] for _, span in leaks)
+        copies = tuple(example.translation[slice(*span)] for _, span in leaks)
         word, target_span = leaks[0]
         original = process.extractOne(lowercase_text(word), split_tokens(example.source), scorer=OSA.distance)
         source_span = find_token_spans(example.source)[original[2]] if original else None
-        message = f"The translation copies the misspelling {copies} from its input."
-        return self.create_detection(1 - 0.25 / len(leaks), message, source_span, target_span)
+        message = f"The translation copies the misspelling {quote_items(copies)} from its input."
+        return Detection(self.error_type, 1 - 0.25 / len(leaks), True, message, source_span, target_span, added=copies)
 
 
 def _find_whole_word(word: str, text: str) -> Span | None:

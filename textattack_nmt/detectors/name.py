@@ -12,7 +12,7 @@ from rapidfuzz.distance import OSA
 
 from textattack_nmt.core.records import Span, TranslationExample
 from textattack_nmt.detectors.alignment import AlignedText, Alignment
-from textattack_nmt.detectors.messages import describe_mismatch
+from textattack_nmt.detectors.messages import Description, describe_mismatch
 from textattack_nmt.detectors.name_spans import (
     NameWord,
     compute_sound_similarity,
@@ -21,7 +21,7 @@ from textattack_nmt.detectors.name_spans import (
     has_initials,
 )
 from textattack_nmt.detectors.places import load_place_names
-from textattack_nmt.detectors.two_stage import Candidate, Description, TwoStageDetector
+from textattack_nmt.detectors.two_stage import Candidate, TwoStageDetector
 
 # From this similarity on, two words are one name, inflected or transliterated.
 MIN_SPELLING_SIMILARITY = 0.75
@@ -48,9 +48,7 @@ class NameDetector(TwoStageDetector):
     def describe_error(self, example: TranslationExample, candidates: list[Candidate]) -> Description:
         source_spans = [candidate.source_span for candidate in candidates if candidate.source_span]
         target_spans = [candidate.target_span for candidate in candidates if candidate.target_span]
-        missing = [example.source[slice(*span)] for span in source_spans]
-        added = [example.translation[slice(*span)] for span in target_spans]
-        return describe_mismatch("name", missing, added), next(iter(source_spans), None), next(iter(target_spans), None)
+        return describe_mismatch("name", example, source_spans, target_spans)
 
 
 def _is_name(text: str, span: Span, features: dict[str, float]) -> bool:

@@ -11,10 +11,10 @@ from textattack_nmt.core.errors import UnsupportedError
 from textattack_nmt.core.records import Span, TranslationExample
 from textattack_nmt.detectors.alignment import AlignedText, Alignment
 from textattack_nmt.detectors.base import DetectorContext
-from textattack_nmt.detectors.messages import quote_items
+from textattack_nmt.detectors.messages import Description, quote_items
 from textattack_nmt.detectors.model_set import NLI_KEY
 from textattack_nmt.detectors.negation_cues import CUES, Cues, find_cues
-from textattack_nmt.detectors.two_stage import Candidate, Description, TwoStageDetector
+from textattack_nmt.detectors.two_stage import Candidate, TwoStageDetector
 
 EPSILON = 1e-3
 
@@ -55,9 +55,10 @@ class NegationDetector(TwoStageDetector):
         source_span, target_span = candidates[0].source_span, candidates[0].target_span
         if source_span:
             word = quote_items([example.source[slice(*source_span)]])
-            return f"The translation loses the source's negation {word}.", source_span, None
+            return Description(f"The translation loses the source's negation {word}.", source_span)
         word = quote_items([example.translation[slice(*target_span or (0, 0))]])
-        return f"The translation adds the negation {word}, which the source does not have.", None, target_span
+        message = f"The translation adds the negation {word}, which the source does not have."
+        return Description(message, target_span=target_span)
 
 
 def _select_cue(

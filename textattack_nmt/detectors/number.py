@@ -5,7 +5,7 @@ import re
 from rapidfuzz.distance import OSA
 
 from textattack_nmt.core.records import Detection, Span, TranslationExample
-from textattack_nmt.detectors.base import RuleDetector
+from textattack_nmt.detectors.base import RuleDetector, create_detection
 from textattack_nmt.detectors.leaked_noise import MIN_WORD_LENGTH
 from textattack_nmt.detectors.messages import describe_mismatch
 from textattack_nmt.detectors.quantities.extraction import Certainty, Quantity, find_quantities
@@ -54,13 +54,8 @@ class NumberDetector(RuleDetector):
         if not source_spans and not target_spans:
             return None
         is_date = all(quantity.kind != "number" for quantity in missing + added) and bool(missing)
-        message = describe_mismatch(
-            "date" if is_date else "number",
-            [source[slice(*span)] for span in source_spans],
-            [translation[slice(*span)] for span in target_spans],
-        )
-        score = 1 - 0.2 / len(source_spans + target_spans)
-        return self.create_detection(score, message, next(iter(source_spans), None), next(iter(target_spans), None))
+        description = describe_mismatch("date" if is_date else "number", example, source_spans, target_spans)
+        return create_detection(self.error_type, 1 - 0.2 / len(source_spans + target_spans), description)
 
     def _has_nothing_required(self, example: TranslationExample) -> bool:
         """A fast test that holds for most pairs: neither text has a digit, and the source has no number word."""

@@ -8,8 +8,8 @@ from textattack_nmt.detectors.alignment import Alignment
 from textattack_nmt.detectors.base import DetectorContext, ErrorDetector, RuleDetector, scale_score
 from textattack_nmt.detectors.coverage import find_coverage_candidates
 from textattack_nmt.detectors.length import compute_log_length_ratio, measure_length
-from textattack_nmt.detectors.messages import quote_excerpt
-from textattack_nmt.detectors.two_stage import Candidate, Description, TwoStageDetector
+from textattack_nmt.detectors.messages import Description, quote_excerpt
+from textattack_nmt.detectors.two_stage import Candidate, TwoStageDetector
 
 MIN_LENGTH_RATIO = 0.5
 
@@ -18,6 +18,7 @@ class OmissionRule(RuleDetector):
     """Finds empty and truncated translations, and those shorter than ``MIN_LENGTH_RATIO`` of the expected length."""
 
     error_type = "omission"
+    has_graded_score = True
 
     def detect_error(self, example: TranslationExample) -> Detection | None:
         source_span = (0, len(example.source))
@@ -42,11 +43,8 @@ class OmissionDetector(TwoStageDetector):
 
     def describe_error(self, example: TranslationExample, candidates: list[Candidate]) -> Description:
         span = candidates[0].source_span or (0, len(example.source))
-        return (
-            f"The translation leaves out the part of the source around {quote_excerpt(example.source[slice(*span)])}.",
-            span,
-            None,
-        )
+        excerpt = quote_excerpt(example.source[slice(*span)])
+        return Description(f"The translation leaves out the part of the source around {excerpt}.", span)
 
 
 def create_omission_detector(context: DetectorContext) -> ErrorDetector:

@@ -6,7 +6,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from textattack_nmt.core.records import Detection, Span, TranslationExample
-from textattack_nmt.detectors.base import RuleDetector
+from textattack_nmt.detectors.base import RuleDetector, create_detection
 from textattack_nmt.detectors.messages import describe_mismatch, quote_items
 from textattack_nmt.detectors.tokens import get_protected_spans
 from textattack_nmt.text.icu_messages import find_icu_syntax
@@ -40,9 +40,8 @@ class PlaceholderDetector(RuleDetector):
         if missing or added:
             noun = {"markup": "tag", "url": "URL"}.get(kind := (missing or added)[0].kind, kind)
             noun = noun if noun in ("tag", "URL") else "placeholder"
-            message = describe_mismatch(noun, [item.text for item in missing], [item.text for item in added])
-            spans = [items[0].span if items else None for items in (missing, added)]
-            return self.create_detection(1 - 0.1 / len(missing + added), message, *spans)
+            description = describe_mismatch(noun, example, *([i.span for i in items] for items in (missing, added)))
+            return create_detection(self.error_type, 1 - 0.1 / len(missing + added), description)
         if (tag := _find_unbalanced_tag(target_items)) and not _find_unbalanced_tag(source_items):
             message = f"The tag {quote_items([tag.text])} is out of order, so the markup is unbalanced."
             return self.create_detection(0.9, message, None, tag.span)

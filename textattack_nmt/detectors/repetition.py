@@ -29,6 +29,7 @@ class Loop(NamedTuple):
 
 class RepetitionDetector(RuleDetector):
     error_type = "repetition"
+    has_graded_score = True
 
     def detect_error(self, example: TranslationExample) -> Detection | None:
         loop = find_loop(example.translation, self.languages.target)

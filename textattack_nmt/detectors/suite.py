@@ -1,12 +1,14 @@
 """The registry of detectors, and the suite that runs all those that apply to a language pair."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pkgutil import resolve_name
 
-from textattack_nmt.core.config.detection import DetectorConfig
+from textattack_nmt.core.config.detection import CRITICAL_TYPES, DetectorConfig
 from textattack_nmt.core.errors import UnsupportedError
 from textattack_nmt.core.records import Detection, LanguagePair, TranslationExample
+from textattack_nmt.core.registry import load_file_component
 from textattack_nmt.detectors.base import DetectorContext, ErrorDetector, select_worst
 from textattack_nmt.detectors.model_set import ModelSet
 
@@ -39,19 +41,44 @@ class DetectorSuite:
     unjudged_types: dict[str, str]
     context: DetectorContext
 
+    @cached_property
+    def critical_types(self) -> tuple[str, ...]:
+        return self._select_types(lambda detector, name: getattr(detector, "is_critical", name in CRITICAL_TYPES))
+
+    @cached_property
+    def graded_types(self) -> tuple[str, ...]:
+        return self._select_types(lambda detector, _: getattr(detector, "has_graded_score", False))
+
+    def _select_types(self, is_selected: Callable[[ErrorDetector, str], bool]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for item in self.detectors if is_selected(item, name := _get_error_type(item))))
+
     def detect_errors(self, examples: Sequence[TranslationExample]) -> list[dict[str, Detection]]:
         """Return the verdict for each example and judged type."""
-        return _run_detectors([detector.detect_errors for detector in self.detectors], examples)
+        return self._run_detectors([detector.detect_errors for detector in self.detectors], examples)
 
     def screen_errors(self, examples: Sequence[TranslationExample]) -> list[dict[str, Detection]]:
         """Return the first stage's estimate of ``detect_errors``. A search maximizes these scores."""
         functions = [getattr(detector, "screen_errors", detector.detect_errors) for detector in self.detectors]
-        return _run_detectors(functions, examples)
+        return self._run_detectors(functions, examples)
 
     def get_signature(self) -> dict[str, str]:
         """Return the rule version, models and coefficient version that determine the verdicts."""
         models = self.context.models
         return {"rules": RULES_VERSION} | (models.get_signature() if models else {"models": "none"})
+
+    def _run_detectors(
+        self, functions: Sequence[DetectFunction], examples: Sequence[TranslationExample]
+    ) -> list[dict[str, Detection]]:
+        rows: list[dict[str, Detection]] = [{} for _ in examples]
+        for start in range(0, len(examples), CHUNK_SIZE):
+            chunk = slice(start, start + CHUNK_SIZE)
+            for function in functions:
+                for row, detection in zip(rows[chunk], function(examples[chunk]), strict=True):
+                    if detection.is_error and detection.type not in self.critical_types:
+                        detection = replace(detection, is_critical=False)
+                    previous = row.get(detection.type)
+                    row[detection.type] = select_worst(previous, detection) if previous else detection
+        return rows
 
 
 def create_detector_suite(
@@ -67,13 +94,14 @@ def create_detector_suite(
 
     Args:
         languages: The base language codes of the sources and translations.
-        config: Selects the confirmation models. ``config.glossary`` is not read here.
+        config: Selects the confirmation models and the files of detectors. ``config.glossary`` is not read here.
         glossary: Pairs of a source term and a required translation.
         use_models: If false, only rules run and torch is not imported.
         device: The torch device of the models. The default is a GPU if there is one.
         extra_detectors: The user's detectors. If one has a built-in type, the worse detection is reported.
     """
     models = ModelSet(config, device) if use_models else None
+    extra_detectors = [*extra_detectors, *(load_file_component(name, "detect_errors") for name in config.detector)]
     return assemble_suite(DetectorContext(languages, tuple(glossary), models), extra_detectors=extra_detectors)
 
 
@@ -97,16 +125,3 @@ def assemble_suite(
 def _get_error_type(detector: ErrorDetector) -> str:
     """Read ``detector.error_type``, or else the type of its detection for a trivial example."""
     return getattr(detector, "error_type", None) or detector.detect_errors([TranslationExample("a", "a")])[0].type
-
-
-def _run_detectors(
-    functions: Sequence[DetectFunction], examples: Sequence[TranslationExample]
-) -> list[dict[str, Detection]]:
-    rows: list[dict[str, Detection]] = [{} for _ in examples]
-    for start in range(0, len(examples), CHUNK_SIZE):
-        chunk = slice(start, start + CHUNK_SIZE)
-        for function in functions:
-            for row, detection in zip(rows[chunk], function(examples[chunk]), strict=True):
-                previous = row.get(detection.type)
-                row[detection.type] = select_worst(previous, detection) if previous else detection
-    return rows

@@ -9,9 +9,8 @@ from textattack_nmt.core.records import Detection, Span, TranslationExample
 from textattack_nmt.detectors.alignment import Aligner, Alignment
 from textattack_nmt.detectors.base import THRESHOLD, DetectorContext, RuleDetector, create_detection
 from textattack_nmt.detectors.calibration import Classifier, load_classifier
+from textattack_nmt.detectors.messages import Description
 
-# A message, a source span and a target span.
-type Description = tuple[str, Span | None, Span | None]
 MAX_UNCONFIRMED_SCORE = 0.49
 
 
@@ -29,6 +28,7 @@ class TwoStageDetector(ABC):
     """An example's score is that of its worst candidate. An error that ``rule_class`` finds needs no model."""
 
     error_type: ClassVar[str]
+    has_graded_score = True
     rule_class: ClassVar[type[RuleDetector] | None] = None
 
     def __init__(self, context: DetectorContext) -> None:
@@ -103,4 +103,4 @@ class TwoStageDetector(ABC):
         errors = [candidate for score, candidate in ranking if score >= THRESHOLD]
         if not errors:
             return Detection(self.error_type, max(scores, default=0.0))
-        return create_detection(self.error_type, max(scores), *self.describe_error(example, errors))
+        return create_detection(self.error_type, max(scores), self.describe_error(example, errors))

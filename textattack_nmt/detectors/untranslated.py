@@ -47,6 +47,7 @@ _QUOTATION = re.compile(r'"[^"]*"|[“„«「『《][^“”«»「」『』《
 
 class UntranslatedDetector(RuleDetector):
     error_type = "untranslated"
+    has_graded_score = True
 
     def __init__(self, context: DetectorContext) -> None:
         super().__init__(context)

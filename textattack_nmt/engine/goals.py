@@ -100,6 +100,8 @@ class NewErrorGoal:
             self.detectors = environment.get_detectors()
         elif self.detectors is None:
             self.detectors = create_detector_suite(victim.languages, DetectorConfig(), device=victim.config.device)
+        if {*self.error_types} >= {*CRITICAL_TYPES}:  # "errors" includes the critical types of the user's detectors.
+            self.error_types = tuple(dict.fromkeys([*self.error_types, *self.detectors.critical_types]))
         unjudged = self.detectors.unjudged_types
         if all(name in unjudged for name in self.error_types):
             reasons = "; ".join(f"{name}: {unjudged[name]}" for name in self.error_types)
@@ -149,7 +151,8 @@ class NewErrorGoal:
     def find_goal_errors(
         self, example: AttackExample, baseline: dict[str, Detection], detections: dict[str, Detection]
     ) -> list[Detection]:
-        errors = find_new_errors(example.clean, baseline, example, detections)
+        assert self.detectors
+        errors = find_new_errors(example.clean, baseline, example, detections, self.detectors.graded_types)
         return [error for error in errors if error.type in self.error_types]
 
 

@@ -70,7 +70,7 @@ class MetricAccumulator:
         self.reference_counts.add(sum(bool(text.strip()) for text in row.references))
         self.errors.row_count += 1
         for group in (*ERROR_GROUPS, "repeated_errors"):
-            self.errors.add_errors(group, (error.type for error in getattr(row, group)))
+            self.errors.add_errors(group, getattr(row, group))
         if row.previous_translation is not None:
             damage = compute_damage(row)
             counts["worse" if damage > 0 else "better" if damage < 0 else "same"] += 1

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from textattack_nmt.core.config.measure import MeasureConfig
-from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.records import TranslationExample
-from textattack_nmt.core.registry import METRICS, find_class, import_file, parse_component_name
+from textattack_nmt.core.registry import METRICS, load_file_component, parse_component_name
 
 type FloatArray = NDArray[np.float64]
 
@@ -56,10 +55,6 @@ def load_metric(
     name: str, language: str | None, config: MeasureConfig | None = None, device: str | None = None
 ) -> Metric:
     """Build a registered metric for the target ``language``, or the class in ``FILE.py^Name,key=value``."""
-    component = parse_component_name(name)
-    if not component.is_file:
-        return resolve_name(METRICS[name])(language, config or MeasureConfig(), device)
-    metric_type = find_class(import_file(component.base), component.attribute, "compute_statistics")
-    if metric_type is None:
-        raise InputError(f"{component.base} defines no class with a compute_statistics method")
-    return metric_type(**component.options)
+    if parse_component_name(name).is_file:
+        return load_file_component(name, "compute_statistics")
+    return resolve_name(METRICS[name])(language, config or MeasureConfig(), device)

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 from math import sqrt
 from typing import TYPE_CHECKING, Any
 
-from textattack_nmt.core.config.detection import CRITICAL_TYPES, ERROR_TYPES
+from textattack_nmt.core.config.detection import ERROR_TYPES
+from textattack_nmt.core.records import Detection
 from textattack_nmt.metrics.significance import compute_wilson_interval
 
 if TYPE_CHECKING:
@@ -24,9 +25,8 @@ class ErrorCounter:
         self.row_count = 0
         self.counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
-    def add_errors(self, group: str, error_types: Iterable[str]) -> None:
-        if types := set(error_types):
-            self.counts[group].update(types if types.isdisjoint(CRITICAL_TYPES) else {*types, CRITICAL})
+    def add_errors(self, group: str, errors: Iterable[Detection]) -> None:
+        self.counts[group].update({name for e in errors for name in (e.type, CRITICAL if e.is_critical else e.type)})
 
     def estimate_rate(self, group: str, name: str) -> tuple[float, list[float]]:
         """Return the percentage of rows and its 95% interval.
@@ -53,6 +53,7 @@ class ErrorCounter:
                 group: dict.fromkeys(names) | {n: rate for n, (rate, _) in estimates[group].items()} for group in groups
             },
             "error_counts": {group: {name: self.counts[group][name] for name in judged} for group in groups},
+            "critical_types": list(detectors.critical_types),
             "unjudged_types": detectors.unjudged_types,
             "detectors": detectors.get_signature(),
             "intervals": {f"{g}.{name}": interval for g in groups for name, (_, interval) in estimates[g].items()},

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from textattack_nmt.core.batching import split_like
-from textattack_nmt.core.config.detection import CRITICAL_TYPES
 from textattack_nmt.core.config.measure import MeasureConfig
 from textattack_nmt.core.records import Detection, LanguagePair, Row, TranslationExample
 from textattack_nmt.detectors.new_errors import find_new_errors
@@ -31,7 +30,7 @@ class ScoredRow:
 
 
 def has_critical_error(errors: Iterable[Detection]) -> bool:
-    return any(error.type in CRITICAL_TYPES for error in errors)
+    return any(error.is_critical for error in errors)
 
 
 def select_errors(detections: dict[str, Detection]) -> tuple[Detection, ...]:
@@ -84,7 +83,7 @@ class RowScorer:
                 detect_intended_errors(self.detectors.detect_errors, flat_examples), [list(sides) for sides in examples]
             )
             scored = [
-                _add_errors(item, sides, dict(zip(sides, row_detections, strict=True)))
+                _add_errors(item, sides, dict(zip(sides, row_detections, strict=True)), self.detectors)
                 for item, sides, row_detections in zip(scored, examples, detections, strict=True)
             ]
         remaining = iter(scored)
@@ -137,12 +136,15 @@ def _compute_ratios(row: Row, scores: dict[str, float]) -> dict[str, Sequence[fl
     return ratios
 
 
-def _add_errors(scored: ScoredRow, examples: Examples, detections: dict[str, dict[str, Detection]]) -> ScoredRow:
+def _add_errors(
+    scored: ScoredRow, examples: Examples, detections: dict[str, dict[str, Detection]], suite: DetectorSuite
+) -> ScoredRow:
     def find_errors(side: str) -> tuple[Detection, ...]:
-        return tuple(find_new_errors(examples["clean"], detections["clean"], examples[side], detections[side]))
+        clean = examples["clean"], detections["clean"]
+        return tuple(find_new_errors(*clean, examples[side], detections[side], suite.graded_types))
 
     def compute_severity(*sides: str) -> float:
-        return sum(max((d.score for d in detections[s].values() if d.type in CRITICAL_TYPES), default=0) for s in sides)
+        return sum(max(detections[side][name].score for name in suite.critical_types) for side in sides)
 
     row = replace(
         scored.row,

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from textattack_nmt.core.config.detection import CRITICAL_TYPES
 from textattack_nmt.core.records import MAX_CHARACTERS, Detection, Edits, LanguagePair, Row
 from textattack_nmt.metrics.accumulator import compute_damage
 from textattack_nmt.metrics.scorer import has_critical_error
@@ -31,7 +30,7 @@ def get_reported_errors(row: Row) -> tuple[Detection, ...]:
 
 def compute_rank(row: Row) -> tuple[float, ...]:
     errors = get_reported_errors(row)
-    critical_scores = [error.score for error in errors if error.type in CRITICAL_TYPES]
+    critical_scores = [error.score for error in errors if error.is_critical]
     return (
         row.status != "skipped",
         len(critical_scores),

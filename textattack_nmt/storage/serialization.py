@@ -24,6 +24,9 @@ def serialize_errors(errors: Iterable[Detection]) -> list[Record]:
             "message": error.message,
             "source_span": error.source_span,
             "target_span": error.target_span,
+            "missing": error.missing,
+            "added": error.added,
+            "is_critical": error.is_critical,
         }
         for error in errors
     ]
@@ -38,6 +41,9 @@ def deserialize_errors(records: Iterable[Record]) -> tuple[Detection, ...]:
             record["message"],
             record["source_span"] and tuple(record["source_span"]),
             record["target_span"] and tuple(record["target_span"]),
+            tuple(record.get("missing", ())),
+            tuple(record.get("added", ())),
+            record.get("is_critical", record["type"] != "leaked_noise"),
         )
         for record in records
     )

@@ -13,7 +13,6 @@ from textattack_nmt.core.config.detection import DetectorConfig
 from textattack_nmt.core.config.gate import ErrorGateConfig
 from textattack_nmt.core.config.measure import MeasureConfig
 from textattack_nmt.core.errors import InputError
-from textattack_nmt.core.languages import get_base_language
 from textattack_nmt.core.records import (
     LanguagePair,
     Pair,
@@ -96,7 +95,7 @@ def check_translations(
         options, CheckConfig, DataConfig, MeasureConfig, DetectorConfig, ErrorGateConfig
     )
     corpus = _read_translations(config, data, pairs)
-    languages = LanguagePair(get_base_language(config.src_lang), get_base_language(config.tgt_lang))
+    languages = LanguagePair(config.src_lang, config.tgt_lang)
     checker = ShardChecker(languages, detection, measures, config.device, os.urandom(8))
     detectors = checker.get_detectors()
     output_directory, owner = resolve_output_directory(out)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from textattack_nmt.core.config.detection import CRITICAL_TYPES
 from textattack_nmt.core.config.gate import GateConfig
 from textattack_nmt.core.records import (
     LanguagePair,
@@ -50,9 +49,9 @@ class CheckWriter:
                 counts[row.status] += 1
                 counts["empty"] += not row.source.strip()
                 if row.errors:
-                    counter.add_errors("errors", (error.type for error in row.errors))
+                    counter.add_errors("errors", row.errors)
                     examples.add_row(row)
-                if row.status == "checked" and not any(error.type in CRITICAL_TYPES for error in row.errors):
+                if row.status == "checked" and not any(error.is_critical for error in row.errors):
                     source_file.write(replace_line_breaks(row.source) + "\n")
                     translation_file.write(replace_line_breaks(row.translation or "") + "\n")
         counter.row_count = counts["checked"]

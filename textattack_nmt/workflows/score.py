@@ -9,7 +9,6 @@ from textattack_nmt.core.config.detection import DetectorConfig
 from textattack_nmt.core.config.gate import GateConfig
 from textattack_nmt.core.config.measure import MEASURES, MeasureConfig, ScoreConfig
 from textattack_nmt.core.errors import InputError
-from textattack_nmt.core.languages import get_base_language
 from textattack_nmt.core.progress import create_progress
 from textattack_nmt.core.records import LanguagePair, Pair, Row, find_length_error
 from textattack_nmt.corpus.lines import read_aligned
@@ -47,7 +46,7 @@ def score_files(*, progress: bool = True, **options: Any) -> dict[str, Any]:
         )
     if not files.src_lang and (gate.max_error_rate is not None or detection.glossary):
         raise InputError("detecting errors needs --src-lang")
-    languages = LanguagePair(get_base_language(files.src_lang), get_base_language(files.tgt_lang))
+    languages = LanguagePair(files.src_lang, files.tgt_lang)
     lines = Spool(read_aligned([*paths, *files.reference], files.encoding, is_plain_text=True))
     if not lines:
         raise InputError("the input has no rows")

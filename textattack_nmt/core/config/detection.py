@@ -16,6 +16,7 @@ class DetectorConfig(Config):
     title = "error detection"
 
     glossary: str | None = option(None, "a two-column table of source terms and their required translations")
+    detector: tuple[str, ...] = option((), "a FILE.py that defines an error detector of your own")
     confirmation_encoder: str = option(
         "auto",
         "the encoder that confirms name, omission and hallucination errors (default: the first that loads)",

@@ -3,7 +3,7 @@
 import langcodes
 
 from textattack_nmt.core.records import AttackExample, Detection, LanguagePair, TranslationExample
-from textattack_nmt.detectors.base import DetectorContext, RuleDetector
+from textattack_nmt.detectors.base import DetectorContext, RuleDetector, create_detection
 from textattack_nmt.detectors.length import compute_log_length_ratio, measure_length
 from textattack_nmt.detectors.messages import describe_mismatch, quote_excerpt
 from textattack_nmt.detectors.name import MIN_SPELLING_SIMILARITY
@@ -33,7 +33,8 @@ class AddedNameDetector(RuleDetector):
                 if compute_spelling_similarity(name, example.translation) >= MIN_SPELLING_SIMILARITY:
                     return None
                 start = example.source.index(name)
-                return self.create_detection(0.9, describe_mismatch("name", [name], []), (start, start + len(name)))
+                description = describe_mismatch("name", example, [(start, start + len(name))], [])
+                return create_detection(self.error_type, 0.9, description)
         return None
 
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import xxhash
 
-from textattack_nmt.core.config.detection import CRITICAL_TYPES
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.records import NO_DAMAGE, Detection, Row
 from textattack_nmt.storage.serialization import serialize_edits, serialize_errors
@@ -27,7 +26,7 @@ def get_row_errors(row: Row, kind: str) -> tuple[Detection, ...]:
 
 
 def get_critical_types(errors: Iterable[Detection]) -> set[str]:
-    return {error.type for error in errors if error.type in CRITICAL_TYPES}
+    return {error.type for error in errors if error.is_critical}
 
 
 def create_finding_id(victim_input: str, error_types: Iterable[str]) -> str:
@@ -53,7 +52,7 @@ def serialize_finding(row: Row, test: str, kind: str, row_number: int, accepted_
         "edits": serialize_edits(row.edits),
         "clean_translation": row.translation,
         "translation": row.translation if kind == "clean" else row.adversarial_translation,
-        "errors": serialize_errors(error for error in get_row_errors(row, kind) if error.type in CRITICAL_TYPES),
+        "errors": serialize_errors(error for error in get_row_errors(row, kind) if error.is_critical),
     }
 
 

@@ -21,8 +21,8 @@ def summarize_test(
         if get_finding_id(row, test.kind) in accepted_ids:
             accepted_count += 1
             continue
-        counter.add_errors("new_errors", (error.type for error in get_row_errors(row, test.kind)))
-        counter.add_errors("repeated_errors", (error.type for error in row.repeated_errors))
+        counter.add_errors("new_errors", get_row_errors(row, test.kind))
+        counter.add_errors("repeated_errors", row.repeated_errors)
 
     def estimate_rate(name: str) -> dict[str, Any]:
         rate, interval = counter.estimate_rate("new_errors", name) if counter.row_count else (None, None)
