@@ -1,4 +1,3 @@
-import sys
 from importlib.util import find_spec
 
 import pytest
@@ -6,7 +5,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from textattack_nmt.core.errors import InputError
-from textattack_nmt.text.japanese import load_tagger
 from textattack_nmt.text.segmentation import check_segmentable, find_words, segment_text
 
 HAS_MECAB = find_spec("MeCab") is not None
@@ -21,10 +19,8 @@ TEXTS = st.text(
         ('It\'s 1,200.5 km/h, "well-known"! 🙂', "en", ["It's", "1,200.5", "km", "h", "well-known"]),
         ("cafe\u0301 cre\u0300me", "fr", ["cafe\u0301", "cre\u0300me"]),
         ("我们明天在车站见面。", "zh", ["我们", "明天", "在", "车站", "见面"]),
-        pytest.param(
-            "明日の朝、駅で会う。", "en", ["明日", "の", "朝", "駅", "で", "会う"],
-            marks=pytest.mark.skipif(not HAS_MECAB, reason="MeCab is not installed"),
-        ),
+        ("明日の朝、駅で会う。", "en", ["明日", "の", "朝", "駅", "で", "会う"]),
+        ("The word すし, ¯\\_(ツ)_/¯", None, ["The", "word", "すし", "ツ"]),
         ("हिन्दी भाषा", "hi", ["हिन्दी", "भाषा"]),
         ("🙂ร้านปิดเร็วOK", "th", ["ร้าน", "ปิด", "เร็ว", "OK"]),
         ("ຮ້ານປິດໄວ", "lo", ["ຮ້ານ", "ປິດ", "ໄວ"]),
@@ -37,7 +33,7 @@ def test_text_is_split_into_words_without_punctuation(text, language, expected):
 
 
 @settings(deadline=None)
-@given(TEXTS, st.sampled_from(["en", "zh", "ja"] if HAS_MECAB else ["zh"]))
+@given(TEXTS, st.sampled_from(["en", "zh", "ja"] if HAS_MECAB else ["en", "zh"]))
 def test_word_spans_are_ordered_and_match_the_text(text, language):
     previous_end = 0
     for word in find_words(text, language):
@@ -58,13 +54,3 @@ def test_only_languages_without_a_segmenter_are_refused():
     check_segmentable("th")
     with pytest.raises(InputError, match="Tibetan"):
         check_segmentable("bo")
-
-
-def test_missing_mecab_affects_only_japanese(monkeypatch):
-    monkeypatch.setitem(sys.modules, "MeCab", None)
-    load_tagger.cache_clear()
-    assert len(find_words("车站 station", "zh")) == 2
-    with pytest.raises(InputError, match="needs MeCab"):
-        find_words("駅で会う")
-    with pytest.raises(InputError, match="needs MeCab"):
-        check_segmentable("ja")

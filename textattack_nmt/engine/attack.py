@@ -32,6 +32,7 @@ from textattack_nmt.engine.scheduler import (
 from textattack_nmt.engine.searches.minimization import minimize_edits
 from textattack_nmt.engine.spec import AttackSpec
 from textattack_nmt.engine.state import SearchComponents, SearchState
+from textattack_nmt.text.japanese import check_tagger
 from textattack_nmt.text.segmentation import check_segmentable, find_words
 
 if TYPE_CHECKING:
@@ -91,6 +92,8 @@ class Engine:
             spec.goal, spec.candidates, constraints, victim.translate_batch, *self._get_gradient_functions()
         )
         environment = Environment(victim, victim.languages.source, allow_bf16, get_detectors)
+        if self.evaluates_goal:
+            check_tagger(victim.languages.target)
         if config.side != "target":
             check_segmentable(victim.languages.source)
             load_resources(environment, spec.candidates, spec.search, *constraints, *[spec.goal] * self.evaluates_goal)

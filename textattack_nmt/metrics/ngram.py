@@ -12,6 +12,7 @@ from textattack_nmt.core.config.measure import MeasureConfig
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.records import TranslationExample
 from textattack_nmt.metrics.base import FloatArray
+from textattack_nmt.text.japanese import load_tagger
 
 # sacreBLEU's default, 13a, splits at spaces, so it scores 0 on these languages.
 TOKENIZERS = {
@@ -24,12 +25,13 @@ TOKENIZERS = {
 
 @cache
 def _create_bleu(tokenizer: str, *, effective_order: bool) -> BLEU:
+    if tokenizer == "ja-mecab":
+        load_tagger()
     try:
         return BLEU(tokenize=tokenizer, effective_order=effective_order, force=True)
     except (RuntimeError, ImportError, OSError) as error:
-        extra = tokenizer.partition("-")[0]
-        fix = f"pip install 'sacrebleu[{extra}]' (on Python 3.14)" if "mecab" in tokenizer else "its model download"
-        raise InputError(f"BLEU's {tokenizer} tokenizer needs {fix}; or pass --bleu-tokenizer char") from error
+        fix = "pip install 'sacrebleu[ko]'" if tokenizer == "ko-mecab" else "its model download"
+        raise InputError(f"BLEU's {tokenizer} tokenizer needs {fix}") from error
 
 
 @lru_cache(maxsize=1024)

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 
 from textattack_nmt.text.japanese import is_japanese_word
 from textattack_nmt.text.lexicon import NEGATIONS, NUMBERS
-from textattack_nmt.text.segmentation import is_cjk, is_japanese
+from textattack_nmt.text.segmentation import is_cjk
 
 _SIMPLEMMA_CODES = {"no": "nb", "hr": "hbs", "bs": "hbs", "sr": "hbs", "fil": "tl"}
 _OTHER_ENGLISH_WORDS = frozenset(
@@ -21,7 +21,7 @@ def has_dictionary(language: str | None) -> bool:
 def is_dictionary_word(word: str, language: str | None) -> bool:
     """Whether ``word`` is in the dictionary of ``language``, as written or in lower case."""
     if is_cjk(word):
-        return is_japanese_word(word) if is_japanese(word, language) else _is_chinese_word(word)
+        return is_japanese_word(word) if language == "ja" else _is_chinese_word(word)
     word = word.replace("’", "'")
     if language == "en":
         # simplemma's English dictionary includes obsolete spellings and misspellings ("ther", "similiar").

@@ -20,8 +20,16 @@ def load_tagger(options: str = "") -> Any:
         fix = "run `pip install mecab-python3 ipadic`"
         if sys.version_info >= (3, 15):
             fix = "it has no build for this Python version, so use Python 3.14"
-        raise InputError(f"Japanese text needs MeCab, which is not installed: {fix}") from None
+        raise InputError(
+            f"Japanese as a source or target language needs MeCab, which is not installed: {fix}"
+        ) from None
     return MeCab.Tagger(f"{ipadic.MECAB_ARGS} {options}")
+
+
+def check_tagger(*languages: str | None) -> None:
+    """Raise ``InputError`` if one of ``languages`` is Japanese and MeCab is not installed."""
+    if "ja" in languages:
+        load_tagger()
 
 
 def split_japanese(text: str) -> list[str]:

@@ -10,7 +10,7 @@ import regex
 
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.records import Span, Word
-from textattack_nmt.text.japanese import load_tagger, split_japanese, tag_japanese
+from textattack_nmt.text.japanese import check_tagger, split_japanese, tag_japanese
 
 _KANA = r"\p{Hiragana}\p{Katakana}ーｰﾞﾟ"
 _CJK = rf"\p{{Han}}{_KANA}"
@@ -45,8 +45,7 @@ def check_segmentable(language: str | None) -> None:
     """Raise ``InputError`` if ``language`` has no word segmenter, or its segmenter is not installed."""
     if language in UNSEGMENTED:
         raise InputError(f"{UNSEGMENTED[language]} text cannot be edited: there is no word segmenter for it")
-    if language == "ja":
-        load_tagger()
+    check_tagger(language)
 
 
 def find_words(text: str, language: str | None = None) -> list[Word]:
@@ -84,9 +83,15 @@ def _find_words_in_any_script(text: str, language: str | None) -> list[Word]:
         elif match.lastindex == 2:
             words += _segment_run(match[0], match.start(), _split_with_icu)
         else:
-            split = split_japanese if is_japanese(text, language) else _split_chinese
-            words += _segment_run(match[0], match.start(), split)
+            words += _segment_run(match[0], match.start(), _select_cjk_splitter(text, language))
     return words
+
+
+def _select_cjk_splitter(text: str, language: str | None) -> Callable[[str], list[str]]:
+    """ICU splits the Japanese inside text of another language, so that only ``language`` ja needs MeCab."""
+    if language == "ja":
+        return split_japanese
+    return _split_with_icu if language != "zh" and KANA.search(text) else _split_chinese
 
 
 def follows_space(text: str, word: Word) -> bool:
@@ -101,11 +106,6 @@ def is_cjk(text: str) -> bool:
     return not text.isascii() and CJK.search(text) is not None
 
 
-def is_japanese(text: str, language: str | None) -> bool:
-    """Whether the Han characters of ``text`` are to be read as Japanese."""
-    return language == "ja" or (language != "zh" and KANA.search(text) is not None)
-
-
 def split_graphemes(text: str) -> list[str]:
     """Split ``text`` into grapheme clusters, so that a combining mark stays with its letter."""
     return list(text) if text.isascii() else GRAPHEME.findall(text)
@@ -113,7 +113,7 @@ def split_graphemes(text: str) -> list[str]:
 
 def tagged_names(text: str, language: str | None) -> set[str]:
     """Return the Chinese or Japanese words of ``text`` that the segmenter's dictionary tags as proper nouns."""
-    if is_japanese(text, language):
+    if language == "ja":
         return {word for word, features in tag_japanese(text) if features[:2] == ["名詞", "固有名詞"]}
     import rjieba
 
@@ -137,7 +137,7 @@ def _split_chinese(run: str) -> list[str]:
 
 
 def _split_with_icu(run: str) -> list[str]:
-    """ICU selects its Thai, Lao, Khmer or Burmese dictionary by script."""
+    """ICU selects its Japanese, Thai, Lao, Khmer or Burmese dictionary by script."""
     from icu4py.breakers import WordBreaker
 
     return list(WordBreaker(run, "und"))

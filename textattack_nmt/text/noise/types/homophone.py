@@ -10,7 +10,7 @@ from textattack_nmt.text.hash_random import HashRandom
 from textattack_nmt.text.japanese import convert_to_hiragana, get_japanese_reading, load_tagger
 from textattack_nmt.text.noise.base import NoiseType
 from textattack_nmt.text.noise.strings import HAN_SCRIPTS, get_script
-from textattack_nmt.text.segmentation import is_cjk, is_japanese
+from textattack_nmt.text.segmentation import is_cjk
 
 # An input method offers the most frequent conversions first.
 _CONVERSION_COUNT = 4
@@ -89,12 +89,12 @@ class HomophoneNoise(NoiseType):
     def perturb_text(self, old: str, random: HashRandom) -> str:
         if not is_cjk(old):
             return old
-        get_homophones = _get_japanese_homophones if is_japanese(old, self.language) else _get_chinese_homophones
+        get_homophones = _get_japanese_homophones if self.language == "ja" else _get_chinese_homophones
         return random.choice(get_homophones(old) or [old])
 
     def matches_edit(self, old: str, new: str) -> bool:
         if not (is_cjk(old) and is_cjk(new)):
             return False
-        if is_japanese(old + new, self.language):
+        if self.language == "ja":
             return new in _get_japanese_homophones(old) or get_japanese_reading(old) == get_japanese_reading(new)
         return new in _get_chinese_homophones(old) or _get_pinyin(old) == _get_pinyin(new)
