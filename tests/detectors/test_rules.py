@@ -62,6 +62,7 @@ ERRORS = [
      "https://a.example/x", "https://a.example/xy"),
     ("omission", "en-de", REPORT, "", REPORT, None),
     ("omission", "en-de", REPORT, "Der Ausschuss.", REPORT, "Der Ausschuss."),
+    ("hallucination", "en-de", REPORT, f"Hier ist die Übersetzung: {BERICHT}", None, "Hier ist die Übersetzung:"),
     ("repetition", "en-de", "It is very good.", "Es ist gut gut gut gut.", None, "gut gut gut gut"),
     ("repetition", "en-de", "It is very good.", "Es ist sehr gutututututututututut.", None, "utututututututututut"),
     ("repetition", "en-zh", "It is very good.", "这很好很好很好很好很好。", None, "很好很好很好很好很好"),
@@ -183,7 +184,7 @@ def test_any_text_gives_bounded_scores_and_spans(languages, source, translation)
 def test_every_type_is_judged_or_has_a_reason():
     suite = create_detector_suite(LanguagePair("en", "de"), DetectorConfig(), use_models=False)
     assert tuple(DETECTORS) == ERROR_TYPES
-    assert list(suite.unjudged_types) == ["name", "negation", "hallucination", "glossary"]
+    assert list(suite.unjudged_types) == ["name", "negation", "glossary"]
     assert {*suite.error_types, *suite.unjudged_types} == {*ERROR_TYPES}
     assert suite.get_signature()["models"] == "none"
 

@@ -112,7 +112,7 @@ def test_suite_works_without_the_confirmation_models(monkeypatch):
 
 def test_unsupported_language_is_not_judged_by_models():
     suite = create_suite("en", "yo")
-    assert "yo" in suite.unjudged_types["hallucination"]
+    assert "yo" in suite.unjudged_types["name"]
     assert "omission" in suite.error_types
     assert suite.get_signature()["models"] == "none"
 

@@ -18,7 +18,7 @@ DETECTORS = {
     "name": "textattack_nmt.detectors.name:NameDetector",
     "negation": "textattack_nmt.detectors.negation:NegationDetector",
     "omission": "textattack_nmt.detectors.omission:create_omission_detector",
-    "hallucination": "textattack_nmt.detectors.hallucination:HallucinationDetector",
+    "hallucination": "textattack_nmt.detectors.hallucination:create_hallucination_detector",
     "repetition": "textattack_nmt.detectors.repetition:RepetitionDetector",
     "untranslated": "textattack_nmt.detectors.untranslated:UntranslatedDetector",
     "glossary": "textattack_nmt.detectors.glossary:GlossaryDetector",
