@@ -6,9 +6,9 @@ from graphlib import TopologicalSorter
 from tests.conftest import ROOT
 
 LAYERS = [
-    "core", "text", "runtime", "models", "detectors", "metrics", "engine", "corpus", "storage", "wrappers", "training",
-    "bridge", "goal_functions", "transformations", "constraints", "search_methods", "recipes", "report", "workflows",
-    "augmentation", "studies", "cli",
+    "core", "languages", "text", "runtime", "models", "detectors", "metrics", "engine", "corpus", "storage", "wrappers",
+    "training", "guard", "bridge", "goal_functions", "transformations", "constraints", "search_methods", "recipes",
+    "report", "workflows", "augmentation", "studies", "audit", "cli",
 ]  # fmt: skip
 ADAPTERS = {
     *LAYERS[LAYERS.index("bridge") : LAYERS.index("report")],

@@ -13,6 +13,8 @@ MAX_CHARACTERS = 10_000
 
 Span = tuple[int, int]
 Status = Literal["attacked", "unchanged", "skipped", "checked"]
+# What found an error. A rule's errors are exact, so a gate does not treat their number as a sample.
+Tier = Literal["rule", "model", "judge"]
 # The reason of an unchanged row whose search translated candidates, none of which did damage.
 NO_DAMAGE = "no damaging edit was found"
 
@@ -158,6 +160,9 @@ class Detection:
     missing: tuple[str, ...] = ()
     added: tuple[str, ...] = ()
     is_critical: bool = True  # The suite sets it from the detector.
+    tier: Tier = "rule"
+    is_new: bool | None = None  # A judge's verdict after comparing the translation with the clean one.
+    unjudged_reason: str | None = None  # Why this example could not be judged, although its type is.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -213,6 +218,7 @@ class Row:
     previous_clean_errors: tuple[Detection, ...] = ()
     repeated_errors: tuple[Detection, ...] = ()  # those of ``repeated_translation`` that ``translation`` does not have
     error_scores: dict[str, float] = field(default_factory=dict)
+    unjudged_reason: str | None = None  # set if a judge gave no verdict on one of the translations
     unit_id: str | None = None
     file: str | None = None
 

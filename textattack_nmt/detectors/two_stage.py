@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from textattack_nmt.core.records import Detection, Span, TranslationExample
 from textattack_nmt.detectors.alignment import Aligner, Alignment
-from textattack_nmt.detectors.base import THRESHOLD, DetectorContext, RuleDetector, create_detection
+from textattack_nmt.detectors.base import THRESHOLD, DetectorContext, RuleDetector
 from textattack_nmt.detectors.calibration import Classifier, load_classifier
 from textattack_nmt.detectors.messages import Description
 
@@ -103,4 +103,4 @@ class TwoStageDetector(ABC):
         errors = [candidate for score, candidate in ranking if score >= THRESHOLD]
         if not errors:
             return Detection(self.error_type, max(scores, default=0.0))
-        return create_detection(self.error_type, max(scores), self.describe_error(example, errors))
+        return Detection(self.error_type, max(scores), True, *self.describe_error(example, errors), tier="model")

@@ -14,6 +14,7 @@ from textattack_nmt.metrics.base import compute_sentence_score, load_metric
 from textattack_nmt.metrics.criteria import compute_relative_decrease, is_halved, is_teapot_success
 from textattack_nmt.metrics.examples import create_row_examples, detect_intended_errors
 from textattack_nmt.metrics.ngram import Chrf
+from textattack_nmt.text.japanese import check_tagger
 
 if TYPE_CHECKING:
     from textattack_nmt.detectors.suite import DetectorSuite
@@ -51,6 +52,7 @@ class RowScorer:
         detectors: DetectorSuite | None = None,
         device: str | None = None,
     ) -> None:
+        check_tagger(languages.source, languages.target)
         self.languages, self.detectors = languages, detectors
         names = dict.fromkeys(
             ["bleu", "chrf", *(name for name in config.measure if name not in ("similarity", "none"))]

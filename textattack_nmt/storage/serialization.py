@@ -6,6 +6,8 @@ from typing import Any
 from textattack_nmt.core.records import Accuracy, Detection, Edit, Edits, Row
 
 type Record = dict[str, Any]
+# The types that a model may have found in a release that stored no tier.
+_MODEL_TYPES = ("name", "negation", "omission", "hallucination")
 
 
 def serialize_edits(edits: Edits) -> list[Record]:
@@ -27,6 +29,7 @@ def serialize_errors(errors: Iterable[Detection]) -> list[Record]:
             "missing": error.missing,
             "added": error.added,
             "is_critical": error.is_critical,
+            "tier": error.tier,
         }
         for error in errors
     ]
@@ -44,6 +47,7 @@ def deserialize_errors(records: Iterable[Record]) -> tuple[Detection, ...]:
             tuple(record.get("missing", ())),
             tuple(record.get("added", ())),
             record.get("is_critical", record["type"] != "leaked_noise"),
+            record.get("tier", "model" if record["type"] in _MODEL_TYPES else "rule"),
         )
         for record in records
     )
