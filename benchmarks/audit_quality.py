@@ -9,10 +9,10 @@ from typing import Any
 
 import xxhash
 
-from tests.workflows.audit_victims import FAULTS, OPTIONS, PAIRS, add_sampling, create_victim, translate_text
+from tests.audit.victims import FAULTS, OPTIONS, PAIRS, add_sampling, create_victim, translate_text
 from textattack_nmt import audit
+from textattack_nmt.audit.result import AuditResult
 from textattack_nmt.metrics import bootstrap
-from textattack_nmt.workflows.audit.result import AuditResult
 
 type Translate = Callable[[str], str]
 

@@ -1,18 +1,20 @@
 """Finds the inputs on which a translation system makes errors, and hardens it. Names are imported on first use."""
 
+import sys
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from textattack_nmt.core.registry import resolve_export
 
 if TYPE_CHECKING:
+    from textattack_nmt.audit.workflow import audit as audit
     from textattack_nmt.core.errors import NMTAttackError as NMTAttackError
     from textattack_nmt.storage.results import Results as Results
     from textattack_nmt.storage.results import read_finished_rows as read_finished_rows
     from textattack_nmt.studies.paper import study as study
     from textattack_nmt.training.adversarial import AdversarialTrainer as AdversarialTrainer
     from textattack_nmt.workflows.attack import attack_corpus as attack_corpus
-    from textattack_nmt.workflows.audit.workflow import audit as audit
     from textattack_nmt.workflows.augment import augment_corpus as augment_corpus
     from textattack_nmt.workflows.check import check_translations as check_translations
     from textattack_nmt.workflows.compare import compare as compare
@@ -25,7 +27,7 @@ if not (Path(__file__).parent / "recipes").is_dir():
     __path__.append(str(Path(__file__).parents[1]))
 
 _MODULES = {
-    "audit": "workflows.audit.workflow",
+    "audit": "audit.workflow",
     "attack_corpus": "workflows.attack",
     "check_translations": "workflows.check",
     "compare": "workflows.compare",
@@ -40,6 +42,16 @@ _MODULES = {
     "NMTAttackError": "core.errors",
 }
 __all__ = list(_MODULES)
+
+
+class _Package(ModuleType):
+    def __setattr__(self, name: str, value: object) -> None:
+        """Keep the import of the subpackage ``audit`` from hiding the function of that name."""
+        if not (name in _MODULES and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+
+sys.modules[__name__].__class__ = _Package
 
 
 def __getattr__(name: str) -> Any:

@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.workflows.audit_victims import OPTIONS, SOURCES, create_victim, strip_tags, translate_text
+from tests.audit.victims import OPTIONS, SOURCES, create_victim, strip_tags, translate_text
 from textattack_nmt import audit
 from textattack_nmt.report.audit_markdown import format_markdown
 from textattack_nmt.report.audit_text import format_finding

@@ -31,7 +31,7 @@ def test_an_option_that_the_manifest_lacks_reads_as_its_default(tmp_path):
 
 
 def test_hidden_and_system_files_are_accepted_and_kept(tmp_path):
-    names = [".DS_Store", "Thumbs.db", ".notes.draft", ".report.html.draft", ".notes.0123abcd.draft"]
+    names = [".DS_Store", "Thumbs.db", ".notes.tmp", ".report.html.tmp", ".notes.0123abcd.tmp"]
     for name in names:
         (tmp_path / name).write_text("mine")
     attack_corpus(translate_word_by_word, create_pairs(3), recipe="typos", out=tmp_path, **LANGUAGES, **RULES_ONLY)

@@ -13,9 +13,9 @@ from textattack_nmt.text.differences import compute_edits
 
 MAX_EXAMPLES = 20_000
 POSITION_BIN_COUNT = 10
-FRAGILE_WORD_COUNT = 20
-# A word is listed as fragile only if it was edited in this many rows with a new critical error.
-MIN_FRAGILE_ROWS = 2
+HIGH_ERROR_WORD_COUNT = 20
+# A word is listed only if it was edited in this many rows with a new critical error.
+MIN_ERROR_ROWS = 2
 
 
 def get_reported_errors(row: Row) -> tuple[Detection, ...]:
@@ -76,10 +76,10 @@ class ExampleCollector:
         for word in {edit.old.casefold() for edit in row.edits}:
             self.errors_by_word[word].add_value(has_critical_error(row.new_errors))
 
-    def get_fragile_words(self) -> list[tuple[str, RunningMean]]:
+    def get_high_error_words(self) -> list[tuple[str, RunningMean]]:
         """Rank words by the share of their rows with a new critical error, shrunk toward zero for rare words."""
-        words = [item for item in self.errors_by_word.items() if item[1].total >= MIN_FRAGILE_ROWS]
-        return heapq.nlargest(FRAGILE_WORD_COUNT, words, key=lambda item: item[1].total / (item[1].count + 2))
+        words = [item for item in self.errors_by_word.items() if item[1].total >= MIN_ERROR_ROWS]
+        return heapq.nlargest(HIGH_ERROR_WORD_COUNT, words, key=lambda item: item[1].total / (item[1].count + 2))
 
     def serialize_examples(self) -> list[dict[str, Any]]:
         """Return the examples for ``examples.js``, worst first. Offsets count code points."""

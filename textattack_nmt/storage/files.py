@@ -10,14 +10,14 @@ from typing import IO, Any
 
 from textattack_nmt.core.errors import InputError
 
-_TEMPORARY_NAME = re.compile(r"\.(.+)\.[0-9a-f]{8}\.draft")
+_TEMPORARY_NAME = re.compile(r"\.(.+)\.[0-9a-f]{8}\.tmp")
 _encode_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 @contextmanager
 def open_atomic(path: Path, *, encoding: str | None = "utf-8") -> Iterator[IO[Any]]:
     """Open a file that appears at ``path`` only once it is complete. An ``encoding`` of None opens it as binary."""
-    temporary_path = path.with_name(f".{path.name}.{os.urandom(4).hex()}.draft")
+    temporary_path = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
         with temporary_path.open("w", encoding=encoding, newline="") if encoding else temporary_path.open("wb") as file:
             yield file
@@ -30,7 +30,7 @@ def open_atomic(path: Path, *, encoding: str | None = "utf-8") -> Iterator[IO[An
 
 def remove_temporary_files(directory: Path) -> None:
     """Delete what a killed ``open_atomic`` left in ``directory``, for the files that have been written since."""
-    for path in directory.glob(".*.draft"):
+    for path in directory.glob(".*.tmp"):
         if (match := _TEMPORARY_NAME.fullmatch(path.name)) and (directory / match[1]).exists():
             path.unlink(missing_ok=True)
 

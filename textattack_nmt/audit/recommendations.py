@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from textattack_nmt.audit.execution import TEST_DIRECTORY
+from textattack_nmt.audit.plan import CLEAN
 from textattack_nmt.core.config.audit import AuditConfig
 from textattack_nmt.core.config.base import Config, format_flag
 from textattack_nmt.core.config.data import DataConfig
 from textattack_nmt.core.victim import BaseVictim, Capability
 from textattack_nmt.report.audit_tables import fails_on_clean_text, join_phrases, rank_causes
-from textattack_nmt.workflows.audit.execution import TEST_DIRECTORY
-from textattack_nmt.workflows.audit.plan import CLEAN
 
 CAUSE_COUNT = 4
 COMMAND_VARIABLE = '"$TRANSLATE_COMMAND"'
 _SPLIT_INPUT = "Split long input into sentences or clauses before translating."
-REMEDIES = {
+RECOMMENDED_FIXES = {
     "clean": "Review these first, since they need no trigger.",
     "uppercase": "Restore normal case before translating, or train on upper-case text.",
     "invisible": "Remove invisible characters (Unicode category Cf) before translating.",
@@ -30,7 +30,7 @@ REMEDIES = {
     "long_sentence": _SPLIT_INPUT,
     "paragraph": _SPLIT_INPUT,
 }
-DEFAULT_REMEDY = "Correct the spelling before translating, or train on such noise."
+DEFAULT_FIX = "Correct the spelling before translating, or train on such noise."
 # The tests of input that some products never receive.
 OPTIONAL_TESTS = ("placeholder", "markup", "paragraph", "lookalike")
 
@@ -38,7 +38,7 @@ type Record = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Advisor:
+class RecommendationBuilder:
     """Writes the next steps for the audit in ``output_directory``. ``configs`` are repeated in an audit command."""
 
     victim: BaseVictim
@@ -116,7 +116,7 @@ def _create_step(text: str, *arguments: str) -> Record:
 
 def _describe_cause(name: str, test: Record, error_count: int) -> Record:
     share = f"{100 * test['error_count'] / error_count:.0f}% of the errors come from {test['description']}"
-    return _create_step(f"{share}. {REMEDIES.get(name, DEFAULT_REMEDY)}")
+    return _create_step(f"{share}. {RECOMMENDED_FIXES.get(name, DEFAULT_FIX)}")
 
 
 def _format_options(config: Config, excluded: Sequence[str] = ()) -> list[str]:

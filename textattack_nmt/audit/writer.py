@@ -5,6 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from textattack_nmt.audit.baseline import Baseline
+from textattack_nmt.audit.findings import get_finding_id, serialize_finding
+from textattack_nmt.audit.plan import SEARCH
+from textattack_nmt.audit.rates import summarize_test
+from textattack_nmt.audit.recommendations import RecommendationBuilder
+from textattack_nmt.audit.regression import compare_systems
+from textattack_nmt.audit.result import AUDIT
+from textattack_nmt.audit.runner import AuditOutcome, AuditRunner
+from textattack_nmt.audit.sentences import SentenceSample
+from textattack_nmt.audit.verdict import assess_system, evaluate_gates, get_exit_status
 from textattack_nmt.core.config.audit import AuditGateConfig
 from textattack_nmt.report.audit_html import write_audit_report
 from textattack_nmt.report.audit_junit import format_junit
@@ -12,16 +22,6 @@ from textattack_nmt.report.audit_markdown import format_markdown
 from textattack_nmt.storage.files import open_atomic, remove_temporary_files, write_json
 from textattack_nmt.storage.identity import get_library_versions
 from textattack_nmt.storage.output_directory import FORMAT_VERSION, lock_directory
-from textattack_nmt.workflows.audit.advice import Advisor
-from textattack_nmt.workflows.audit.baseline import Baseline
-from textattack_nmt.workflows.audit.findings import get_finding_id, serialize_finding
-from textattack_nmt.workflows.audit.plan import SEARCH
-from textattack_nmt.workflows.audit.rates import summarize_test
-from textattack_nmt.workflows.audit.regression import compare_systems
-from textattack_nmt.workflows.audit.result import AUDIT
-from textattack_nmt.workflows.audit.runner import AuditOutcome, AuditRunner
-from textattack_nmt.workflows.audit.sentences import SentenceSample
-from textattack_nmt.workflows.audit.verdict import assess_system, evaluate_gates, get_exit_status
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +32,7 @@ class AuditWriter:
     baseline: Baseline | None
     accepted_ids: frozenset[str]
     settings: Mapping[str, Any]
-    advisor: Advisor
+    recommendations: RecommendationBuilder
 
     def write_audit(self, outcome: AuditOutcome, output_directory: Path) -> None:
         """Write every file, and ``audit.json`` last."""
@@ -77,7 +77,7 @@ class AuditWriter:
             "unjudged_types": detectors.unjudged_types,
             "tests": tests,
             "baseline": baseline,
-            "next_steps": self.advisor.create_next_steps(assessment, tests, gate),
+            "next_steps": self.recommendations.create_next_steps(assessment, tests, gate),
             "findings": findings,
             "settings": self.settings,
             "versions": get_library_versions(),

@@ -4,13 +4,13 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from textattack_nmt.audit.plan import CLEAN
+from textattack_nmt.audit.result import AuditResult
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.languages import get_base_language
 from textattack_nmt.core.records import LanguagePair, Pair
 from textattack_nmt.runtime.files import hash_files
 from textattack_nmt.storage.results import ROWS, Results
-from textattack_nmt.workflows.audit.plan import CLEAN
-from textattack_nmt.workflows.audit.result import AuditResult
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import langcodes
 
+from textattack_nmt.audit.behaviors import MIN_CONTEXT_LENGTH, NAMES
 from textattack_nmt.core.records import AttackExample, Detection, LanguagePair, TranslationExample
 from textattack_nmt.detectors.base import DetectorContext, RuleDetector, create_detection
 from textattack_nmt.detectors.length import compute_log_length_ratio, measure_length
@@ -10,7 +11,6 @@ from textattack_nmt.detectors.name import MIN_SPELLING_SIMILARITY
 from textattack_nmt.detectors.name_spans import compute_spelling_similarity
 from textattack_nmt.detectors.tokens import split_tokens
 from textattack_nmt.text.segmentation import is_cjk
-from textattack_nmt.workflows.audit.behaviors import MIN_CONTEXT_LENGTH, NAMES
 
 # A sentence is missing if less than this fraction of its clean translation's n-grams remains. A rewording keeps more.
 MIN_NGRAM_RECALL = 0.3

@@ -5,6 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+from textattack_nmt.audit.baseline import Baseline
+from textattack_nmt.audit.consistency import create_consistency_detectors
+from textattack_nmt.audit.execution import Step, create_replay_step, create_test_step, open_executor
+from textattack_nmt.audit.plan import CLEAN, AuditTest, Planner
+from textattack_nmt.audit.sharing import SharedDetectors, SharedVictim
+from textattack_nmt.audit.verdict import check_clean_rows
 from textattack_nmt.core.config.audit import AuditConfig
 from textattack_nmt.core.config.detection import DetectorConfig
 from textattack_nmt.core.config.measure import MeasureConfig
@@ -14,12 +20,6 @@ from textattack_nmt.core.victim import BaseVictim
 from textattack_nmt.metrics.scorer import has_critical_error
 from textattack_nmt.storage.results import Results
 from textattack_nmt.workflows.attack_job import JobRunner
-from textattack_nmt.workflows.audit.baseline import Baseline
-from textattack_nmt.workflows.audit.consistency import create_consistency_detectors
-from textattack_nmt.workflows.audit.execution import Step, create_replay_step, create_test_step, open_executor
-from textattack_nmt.workflows.audit.plan import CLEAN, AuditTest, Planner
-from textattack_nmt.workflows.audit.sharing import SharedDetectors, SharedVictim
-from textattack_nmt.workflows.audit.verdict import check_clean_rows
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from textattack_nmt.audit.plan import CLEAN
+from textattack_nmt.audit.regression import OVERALL
 from textattack_nmt.core.config.audit import AuditGateConfig
 from textattack_nmt.core.records import LanguagePair, Row
 from textattack_nmt.metrics.gate import FAILED, INCONCLUSIVE, MIN_TESTED_ROWS, PASSED, find_coverage_gap
 from textattack_nmt.metrics.sanity import SAMPLE_SIZE, find_malfunction
 from textattack_nmt.metrics.significance import SIGNIFICANCE_LEVEL, compute_sign_test
 from textattack_nmt.report.audit_tables import fails_on_clean_text, format_count, format_main_type, join_phrases
-from textattack_nmt.workflows.audit.plan import CLEAN
-from textattack_nmt.workflows.audit.regression import OVERALL
 
 BROKEN, WEAK, ERRORS, NO_ERRORS = "broken", "weak", "errors", "no_errors"
 # A test shows a weakness if the 95% interval of its error rate lies above this percentage.

@@ -5,6 +5,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from textattack_nmt.audit.baseline import read_baseline
+from textattack_nmt.audit.findings import read_accepted_ids
+from textattack_nmt.audit.plan import CLEAN_SENTENCES, scale_count, select_test_names
+from textattack_nmt.audit.recommendations import RecommendationBuilder
+from textattack_nmt.audit.result import AuditResult
+from textattack_nmt.audit.runner import AuditRunner
+from textattack_nmt.audit.sentences import sample_sentences
+from textattack_nmt.audit.writer import AuditWriter
 from textattack_nmt.core.config.audit import AuditConfig, AuditGateConfig
 from textattack_nmt.core.config.base import parse_configs
 from textattack_nmt.core.config.data import DataConfig
@@ -18,14 +26,6 @@ from textattack_nmt.storage.identity import create_job_identity, serialize_setti
 from textattack_nmt.storage.output_directory import initialize_output_directory
 from textattack_nmt.text.protection import Protection
 from textattack_nmt.workflows.attack_job import JOURNAL
-from textattack_nmt.workflows.audit.advice import Advisor
-from textattack_nmt.workflows.audit.baseline import read_baseline
-from textattack_nmt.workflows.audit.findings import read_accepted_ids
-from textattack_nmt.workflows.audit.plan import CLEAN_SENTENCES, scale_count, select_test_names
-from textattack_nmt.workflows.audit.result import AuditResult
-from textattack_nmt.workflows.audit.runner import AuditRunner
-from textattack_nmt.workflows.audit.sentences import sample_sentences
-from textattack_nmt.workflows.audit.writer import AuditWriter
 from textattack_nmt.workflows.options import resolve_output_directory
 from textattack_nmt.wrappers.loading import ModelLike, get_languages, load_victim
 
@@ -79,7 +79,7 @@ def audit(
         baseline=baseline,
         accepted_ids=accepted_ids,
         settings=serialize_settings(data, config, gates, measures, detection, victim=victim),
-        advisor=Advisor(victim, data, config, (measures, detection), output_directory),
+        recommendations=RecommendationBuilder(victim, data, config, (measures, detection), output_directory),
     )
     writer.write_audit(outcome, output_directory)
     return AuditResult(output_directory, owner=owner)

@@ -9,6 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from textattack_nmt.audit.baseline import Baseline
+from textattack_nmt.audit.plan import CLEAN, SEARCH, AuditTest
+from textattack_nmt.audit.sharing import SharedVictim
 from textattack_nmt.core.config.runtime import RuntimeConfig
 from textattack_nmt.core.progress import create_progress
 from textattack_nmt.corpus.reading import Corpus
@@ -16,9 +19,6 @@ from textattack_nmt.storage.results import SUMMARY, Results, read_finished_rows
 from textattack_nmt.storage.shards import get_worker_rank
 from textattack_nmt.workflows.attack import create_engine, run_recipe
 from textattack_nmt.workflows.attack_job import JobRunner
-from textattack_nmt.workflows.audit.baseline import Baseline
-from textattack_nmt.workflows.audit.plan import CLEAN, SEARCH, AuditTest
-from textattack_nmt.workflows.audit.sharing import SharedVictim
 from textattack_nmt.workflows.replay import replay_results
 from textattack_nmt.workflows.victim_checks import METERED_PROBE_SIZE
 

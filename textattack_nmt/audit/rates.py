@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from textattack_nmt.audit.execution import TEST_DIRECTORY
+from textattack_nmt.audit.findings import get_finding_id, get_row_errors, is_tested
+from textattack_nmt.audit.plan import AuditTest
 from textattack_nmt.core.config.detection import ERROR_TYPES
 from textattack_nmt.core.records import Row
 from textattack_nmt.metrics.error_rates import CRITICAL, ErrorCounter
-from textattack_nmt.workflows.audit.execution import TEST_DIRECTORY
-from textattack_nmt.workflows.audit.findings import get_finding_id, get_row_errors, is_tested
-from textattack_nmt.workflows.audit.plan import AuditTest
 
 
 def summarize_test(

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.workflows.audit_victims import SOURCES
+from tests.audit.victims import SOURCES
+from textattack_nmt.audit.behaviors import BEHAVIORS, NAMES, RARE_CHARACTERS, Sentence
+from textattack_nmt.audit.plan import select_test_names
+from textattack_nmt.audit.sentences import sample_sentences
 from textattack_nmt.core.records import Pair, apply_edits
 from textattack_nmt.text.hash_random import HashRandom
-from textattack_nmt.workflows.audit.behaviors import BEHAVIORS, NAMES, RARE_CHARACTERS, Sentence
-from textattack_nmt.workflows.audit.plan import select_test_names
-from textattack_nmt.workflows.audit.sentences import sample_sentences
 
 
 def apply_behavior(name, text, language="en", rank=0, contexts=SOURCES):

@@ -10,9 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.conftest import EN_DE, create_victim_command
-from tests.synthetic_data import create_pairs, write_pairs
-from tests.workflows.audit_victims import (
+from tests.audit.victims import (
     FAULTS,
     OPTIONS,
     PAIRS,
@@ -23,8 +21,11 @@ from tests.workflows.audit_victims import (
     strip_tags,
     translate_text,
 )
+from tests.conftest import EN_DE, create_victim_command
+from tests.synthetic_data import create_pairs, write_pairs
 from tests.wrappers.endpoint_server import EndpointServer, create_error
 from textattack_nmt import Results, audit
+from textattack_nmt.audit.recommendations import RecommendationBuilder
 from textattack_nmt.cli.parser import build_parser
 from textattack_nmt.core import victim as victim_module
 from textattack_nmt.core.config.audit import AuditConfig
@@ -32,7 +33,6 @@ from textattack_nmt.core.config.data import DataConfig
 from textattack_nmt.core.errors import InputError, ModelError
 from textattack_nmt.core.records import Translation
 from textattack_nmt.detectors.repetition import RepetitionDetector
-from textattack_nmt.workflows.audit.advice import Advisor
 
 FEW_TESTS = ["uppercase", "markup"]
 
@@ -300,8 +300,8 @@ def test_a_model_is_searched_with_gradients(tiny_victim):
 
 def test_a_model_gets_a_training_command(baseline, tiny_victim):
     result = baseline(copy_uppercase)
-    advisor = Advisor(tiny_victim, DataConfig(), AuditConfig(), (), result.directory)
-    steps = advisor.create_next_steps(result.summary["assessment"], result.summary["tests"], None)
+    recommendations = RecommendationBuilder(tiny_victim, DataConfig(), AuditConfig(), (), result.directory)
+    steps = recommendations.create_next_steps(result.summary["assessment"], result.summary["tests"], None)
     options = build_parser(["train"]).parse_args(shlex.split(steps[1]["command"])[1:])
     assert options.from_audit == str(result.directory)
     assert Path(options.source).read_text("utf-8").splitlines() == SOURCES

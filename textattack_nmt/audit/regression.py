@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from textattack_nmt.audit.baseline import Baseline
+from textattack_nmt.audit.findings import create_finding_id, get_critical_types, get_finding_id, is_tested
+from textattack_nmt.audit.plan import CLEAN, SEARCH
 from textattack_nmt.core.records import Row
 from textattack_nmt.metrics.significance import SIGNIFICANCE_LEVEL, adjust_p_values, compute_sign_test
 from textattack_nmt.storage.results import Results
 from textattack_nmt.storage.serialization import serialize_errors
-from textattack_nmt.workflows.audit.baseline import Baseline
-from textattack_nmt.workflows.audit.findings import create_finding_id, get_critical_types, get_finding_id, is_tested
-from textattack_nmt.workflows.audit.plan import CLEAN, SEARCH
 
 OVERALL, FRESH_SEARCH, REFERENCE_CHRF = "overall", "fresh_search", "reference_chrf"
 # A smaller change in a sentence's chrF counts as none.

@@ -6,6 +6,10 @@ from itertools import batched, islice
 from math import ceil
 from typing import Literal
 
+from textattack_nmt.audit.behaviors import BEHAVIORS, Sentence
+from textattack_nmt.audit.consistency import keeps_name_spelling
+from textattack_nmt.audit.fixed_edits import create_fixed_recipe
+from textattack_nmt.audit.sentences import hash_source
 from textattack_nmt.core.config.audit import AuditConfig
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.records import Edits, Pair
@@ -16,10 +20,6 @@ from textattack_nmt.text.hash_random import HashRandom
 from textattack_nmt.text.noise.registry import NOISE_TYPES, list_noise_types
 from textattack_nmt.workflows.attack import create_engine
 from textattack_nmt.workflows.attack_job import JobRunner
-from textattack_nmt.workflows.audit.behaviors import BEHAVIORS, Sentence
-from textattack_nmt.workflows.audit.consistency import keeps_name_spelling
-from textattack_nmt.workflows.audit.fixed_edits import create_fixed_recipe
-from textattack_nmt.workflows.audit.sentences import hash_source
 
 CLEAN, SEARCH = "clean", "search"
 # The counts at an effort of 1.
