@@ -81,6 +81,9 @@ def hub(tmp_path_factory):
         environment |= {
             "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
             "HF_HOME": str(directory),
+            # Values that mean "no timeout" overflow the socket timeout unless they are capped.
+            "HF_HUB_ETAG_TIMEOUT": "1500000000",
+            "HF_HUB_DOWNLOAD_TIMEOUT": "1500000000",
             "NO_PROXY": "127.0.0.1",
         }
         with subprocess.Popen(

@@ -6,7 +6,6 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 import torch
-from huggingface_hub import snapshot_download
 
 from textattack_nmt.core.errors import ModelError
 from textattack_nmt.runtime import hub
@@ -46,7 +45,7 @@ def _fetch_module(name: str, directory: Path, entry: dict[str, str]) -> Path:
     is_complete = (path / "config.json").exists() and (has_weights or not entry["type"].endswith(".Dense"))
     if is_complete or Path(name).is_dir():
         return path
-    return Path(snapshot_download(name, allow_patterns=f"{entry['path']}/*"), entry["path"])
+    return hub.download_files(name, [f"{entry['path']}/*"]) / entry["path"]
 
 
 def _is_mean_pooling(path: Path) -> bool:

@@ -5,12 +5,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import errors, model_info, snapshot_download
+from huggingface_hub import constants, errors, model_info, snapshot_download
 from huggingface_hub.utils import logging as hub_logging
 
 from textattack_nmt.core.errors import ModelError, summarize_error
 
 REQUEST_TIMEOUT_SECONDS = 10
+# A socket timeout overflows above 2**31 milliseconds, which is about 24 days.
+MAX_TIMEOUT_SECONDS = 86_400
 # Settings, vocabularies, chat templates and a repository's own code.
 METADATA_SUFFIXES = (".json", ".txt", ".model", ".spm", ".codes", ".jinja", ".py")
 # (prefix, suffix) of weight files, by preference. Only the first format that a repository has is downloaded.
@@ -22,6 +24,16 @@ WEIGHT_FORMATS = (
     ("model", ".bin"),  # CTranslate2
 )
 LOGIN_HINT = "set HF_TOKEN or run `hf auth login`"
+
+
+def limit_timeouts() -> None:
+    """Cap the hub client's timeouts for this process. Users set them very high to mean "no timeout"."""
+    for name in ("HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"):
+        setattr(constants, name, min(getattr(constants, name), MAX_TIMEOUT_SECONDS))
+
+
+# At import, so that the cap also covers the ``from_pretrained`` calls of a script that uses this package.
+limit_timeouts()
 
 
 def select_files(names: list[str], *, weights: bool) -> list[str]:
@@ -59,9 +71,14 @@ def resolve_directory(name: str, *, revision: str | None = None, weights: bool =
     # ``snapshot_download`` would show progress bars even with nothing to download.
     if cached_directory and is_current and all((cached_directory / file).is_file() for file in files):
         return cached_directory
+    return download_files(name, files, revision=revision)
+
+
+def download_files(name: str, patterns: list[str], *, revision: str | None = None) -> Path:
+    """Download the files of the hub model ``name`` that match ``patterns``, and return the snapshot's directory."""
     try:
         with _suppress_hub_warnings():
-            return Path(snapshot_download(name, revision=revision, allow_patterns=files))
+            return Path(snapshot_download(name, revision=revision, allow_patterns=patterns))
     except Exception as error:
         raise ModelError(_describe_hub_error(name, revision, error)) from error
 
