@@ -155,6 +155,7 @@ def test_sgm_files_in_different_order_are_refused(read_files):
         ("a.tmx", TMX, {"source_column": 1}, "languages, not columns"),
         ("a.tmx", format_tmx({"en": "a", "de-AT": "b", "de-CH": "c"}), {}, "de matches de-AT and de-CH"),
         ("a.tmx", TMX[:-20], {}, "not well-formed XML"),
+        ("a.tmx", format_tmx({"en": "<hi>" * 5000 + "</hi>" * 5000}), {}, "limit of 100 levels"),
         ("a.tmx", "", {}, "not well-formed XML"),
         ("a.tmx", TMX, {"encoding": "unknown"}, "unknown --encoding"),
         ("a.xlf", XLIFF_2, {"tgt_lang": "fr"}, "no text in fr"),

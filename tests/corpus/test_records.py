@@ -54,6 +54,16 @@ def test_json_value_past_the_limit_is_refused(read_files, monkeypatch):
         read_files({"a.json": json.dumps(["a" * 200_000], indent=1)})
 
 
+@pytest.mark.parametrize(
+    "template", ['{"source": "a", "id": %s}', '[{"source": "a", "id": %s}]', '{\n"source": "a", "id": %s}']
+)
+def test_nesting_past_the_limit_is_refused(read_files, template):
+    assert read_files({"a.json": template % ("[" * 98 + '"[[[["' + "]" * 98)}) == [("a",)]
+    for depth in (100, 50_000):
+        with pytest.raises(InputError, match="deeper than the limit of 100 levels"):
+            read_files({"a.json": template % ("[" * depth + "]" * depth)})
+
+
 @pytest.mark.parametrize("template", ["{}", "[{}]"])
 def test_numbers_and_reference_lists_are_kept(read_files, template):
     content = template.format('{"source": 1.50, "references": ["b", 7]}')

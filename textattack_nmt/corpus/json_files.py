@@ -1,9 +1,13 @@
 """JSON Lines, JSON arrays, and JSON objects that hold the rows or the columns."""
 
 import json
+from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from contextlib import suppress
+from itertools import accumulate, chain
 from typing import Any
+
+import ijson
 
 from textattack_nmt.core.errors import InputError, summarize_error
 from textattack_nmt.core.records import Pair
@@ -11,13 +15,14 @@ from textattack_nmt.corpus.columns import Columns
 from textattack_nmt.corpus.frames import iterate_rows
 from textattack_nmt.corpus.lines import read_raw_lines, validate_lines
 from textattack_nmt.corpus.records import convert_items, unnest_record
-from textattack_nmt.corpus.streams import open_text
+from textattack_nmt.corpus.streams import MAX_DEPTH, check_depth, open_text
 
 CHUNK_LENGTH = 65_536
 # An array is streamed. Each of its items, and a top-level object, is held in memory.
 MAX_VALUE_LENGTH = 20_000_000
 # A bare number stays as it was written.
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
+DEPTH_CHANGES = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 
 
 def read_json(path: str, encoding: str, columns: Columns) -> Iterator[Pair]:
@@ -69,6 +74,8 @@ def _parse_lines(lines: Iterable[str], path: str) -> Iterator[tuple[int, Any]]:
     for line_number, line in enumerate(lines, 1):
         if not line.strip():
             continue
+        if line.count("[") + line.count("{") > MAX_DEPTH:
+            deque(_limit_depth([line], f"{path}, line {line_number}"), maxlen=0)
         try:
             record = DECODER.decode(line)
         except (ValueError, RecursionError) as error:
@@ -78,16 +85,28 @@ def _parse_lines(lines: Iterable[str], path: str) -> Iterator[tuple[int, Any]]:
         yield line_number, record
 
 
+def _limit_depth(chunks: Iterable[str], location: str) -> Iterator[str]:
+    """Yield each chunk after checking its depth. The memory of ijson's prefixes is quadratic in the depth."""
+    events, depth = ijson.sendable_list(), 0
+    parser = ijson.basic_parse_coro(events, multiple_values=True)
+    for chunk in chunks:
+        with suppress(ijson.JSONError):  # The caller's parser reports it, with its position.
+            parser.send(chunk.encode())
+        depths = list(accumulate((DEPTH_CHANGES.get(name, 0) for name, _ in events), initial=depth))
+        check_depth(max(depths), location)
+        depth = depths[-1]
+        events.clear()
+        yield chunk
+
+
 def _parse_stream(chunks: Iterable[str], prefix: str, path: str) -> Iterator[Any]:
     """Yield the values at the ijson ``prefix``."""
-    import ijson
-
     values = ijson.sendable_list()
     # JSON Lines of arrays would be read as one array of sources, so only objects may follow each other.
     parser = ijson.items_coro(values, prefix, multiple_values=not prefix)
     item_count = pending_length = 0
     try:
-        for chunk in chunks:
+        for chunk in _limit_depth(chunks, path):
             parser.send(chunk.encode())
             pending_length = 0 if values else pending_length + len(chunk)
             if pending_length > MAX_VALUE_LENGTH:

@@ -14,6 +14,7 @@ from typing import IO, Any
 from textattack_nmt.core.errors import InputError, summarize_error
 
 STDIN = "-"
+MAX_DEPTH = 100
 
 
 def get_suffix(path: str) -> str:
@@ -65,3 +66,8 @@ def open_text(path: str, encoding: str) -> Iterator[IO[str]]:
 
 def describe_encoding_error(path: str, encoding: str) -> str:
     return f"{path} is not {encoding} text; name its encoding with --encoding (such as cp1252 or utf-16)"
+
+
+def check_depth(depth: int, location: str) -> None:
+    if depth > MAX_DEPTH:
+        raise InputError(f"{location}: nested deeper than the limit of {MAX_DEPTH} levels")

@@ -10,7 +10,7 @@ from lxml import etree
 
 from textattack_nmt.core.errors import InputError, summarize_error
 from textattack_nmt.corpus.language_tags import rank_label
-from textattack_nmt.corpus.streams import open_binary
+from textattack_nmt.corpus.streams import MAX_DEPTH, check_depth, open_binary
 from textattack_nmt.corpus.units import Unit
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
@@ -37,7 +37,10 @@ def read_xml_units(path: str, encoding: str, src_lang: str | None) -> Iterator[U
                     "For SGM, use --source and --reference"
                 )
             unit_names, read_units = READERS[root_name]
+            depth = 1
             for event, element in events:
+                depth += 1 if event == "start" else -1
+                check_depth(depth, path)
                 if event == "end" and _get_name(element) in unit_names:
                     for unit in read_units(element):
                         # A WMT file may hold both directions, and each is its own test set.
@@ -49,6 +52,8 @@ def read_xml_units(path: str, encoding: str, src_lang: str | None) -> Iterator[U
                     if (previous := element.getprevious()) is not None and _get_name(previous) in unit_names:
                         element.getparent().remove(previous)
         except etree.XMLSyntaxError as error:
+            if "Excessive depth" in str(error):  # libxml2 reads ahead of the events, up to its own limit.
+                check_depth(MAX_DEPTH + 1, path)
             raise InputError(f"{path} is not well-formed XML: {summarize_error(error)}") from error
         except LookupError as error:
             raise InputError(f"unknown --encoding {encoding!r} for XML") from error
