@@ -184,7 +184,7 @@ def test_any_text_gives_bounded_scores_and_spans(languages, source, translation)
 def test_every_type_is_judged_or_has_a_reason():
     suite = create_detector_suite(LanguagePair("en", "de"), DetectorConfig(), use_models=False)
     assert tuple(DETECTORS) == ERROR_TYPES
-    assert list(suite.unjudged_types) == ["name", "negation", "glossary"]
+    assert list(suite.unjudged_types) == ["name", "negation", "mistranslation", "glossary"]
     assert {*suite.error_types, *suite.unjudged_types} == {*ERROR_TYPES}
     assert suite.get_signature()["models"] == "none"
 

@@ -19,6 +19,7 @@ DETECTORS = {
     "negation": "textattack_nmt.detectors.negation:NegationDetector",
     "omission": "textattack_nmt.detectors.omission:create_omission_detector",
     "hallucination": "textattack_nmt.detectors.hallucination:create_hallucination_detector",
+    "mistranslation": "textattack_nmt.detectors.mistranslation:create_mistranslation_detector",
     "repetition": "textattack_nmt.detectors.repetition:RepetitionDetector",
     "untranslated": "textattack_nmt.detectors.untranslated:UntranslatedDetector",
     "glossary": "textattack_nmt.detectors.glossary:GlossaryDetector",
