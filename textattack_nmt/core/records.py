@@ -19,6 +19,18 @@ Tier = Literal["rule", "model", "judge"]
 NO_DAMAGE = "no damaging edit was found"
 
 
+@dataclass(frozen=True, slots=True)
+class UnitMetadata:
+    """What a localisation file states about a string, apart from its text."""
+
+    format: str | None = None  # a gettext format flag without "-format", such as "c", "python" or "no-c"
+    max_length: int | None = None  # of the translation, in ``length_unit``
+    length_unit: Literal["char", "byte"] = "char"
+    other_source: str | None = None  # of a plural form: the singular source if the row has the plural, and vice versa
+    is_count_optional: bool = False  # true if this plural form stands for so few numbers that it may omit the number
+    is_untranslated: bool = False
+
+
 @dataclass(frozen=True)
 class Pair:
     """A source and its references. With no reference, the clean translation is used as one.
@@ -30,6 +42,7 @@ class Pair:
     references: tuple[str, ...] = ()
     unit_id: str | None = None
     file: str | None = None
+    metadata: UnitMetadata | None = None
 
     @property
     def usable_references(self) -> tuple[str, ...]:
@@ -140,6 +153,7 @@ class TranslationExample:
     is_truncated: bool = False
     # Misspelled words that the victim received in place of words of ``source``.
     noisy_words: tuple[str, ...] = ()
+    metadata: UnitMetadata | None = None
 
 
 @dataclass(frozen=True, slots=True)
