@@ -34,7 +34,7 @@ setup(
     distclass=DataDistribution,
     packages=[*find_packages(include=["textattack_nmt*"]), *(f"textattack_nmt.{name}" for name in mapped_packages)],
     package_dir={"textattack_nmt": "textattack_nmt"} | {f"textattack_nmt.{name}": name for name in MAPPED_DIRECTORIES},
-    package_data={"textattack_nmt": ["py.typed", "data/*"], "textattack_nmt.report": ["templates/*"]},
+    package_data={"": ["py.typed", "*.toml", "data/*", "templates/*"]},
     include_package_data=False,
     # A wheel's purelib directory is installed into site-packages, by editable installs too.
     data_files=[("lib/nltk_data/corpora", [build_stop_word_archive()]), ("../purelib", STARTUP_FILES)],

@@ -18,9 +18,9 @@ from textattack_nmt.engine.matches import Match, find_matches
 from textattack_nmt.engine.recipe import configure_recipe
 from textattack_nmt.engine.scheduler import wrap_result
 from textattack_nmt.engine.searches.soft_bleu import PREFIX_WEIGHT, SMOOTHING, SoftBleuLoss
+from textattack_nmt.languages.profile import get_profile
 from textattack_nmt.metrics.criteria import is_halved
 from textattack_nmt.metrics.ngram import Bleu, Chrf
-from textattack_nmt.text.lexicon import is_name, is_negation, is_number
 
 PAIRS = [Pair(source, (reference,)) for source, reference in create_pairs(40, seed=1)]
 NOUNS = ["bird", "horse", "farmer", "child"]
@@ -134,4 +134,6 @@ def test_cascade_beats_the_papers_attack_on_t5_small_within_its_constraints(t5):
     cosines = engine.spec.constraints[0].encoder.compute_similarities([(r.source, r.adversarial_source) for r in rows])
     assert min(cosines) >= 0.88 - 1e-4
     for source, edit in [(row.source, edit) for row in rows for edit in row.edits]:
-        assert not (is_name(edit.old, source, "en") or is_number(edit.old, "en") or is_negation(edit.old, "en"))
+        profile = get_profile("en")
+        assert not (profile.is_name(edit.old, source, edit.start) or profile.is_number(edit.old))
+        assert not profile.is_negation(edit.old)

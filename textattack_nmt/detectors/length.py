@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from textattack_nmt.core.records import LanguagePair, TranslationExample
 from textattack_nmt.detectors.tokens import CACHE_SIZE, split_tokens
+from textattack_nmt.languages.profile import get_profile
 
 # Latin letters that carry as much as one character of a denser script.
 _SCRIPT_WEIGHTS = (
@@ -15,8 +16,6 @@ _SCRIPT_WEIGHTS = (
     (re.compile(r"[\u1200-\u137f]"), 1.7),  # Ethiopic
     (re.compile(r"[\u0590-\u06ff]"), 1.25),  # Hebrew and Arabic
 )
-# The typical length of a translation relative to its English source, where it is not close to 1.
-_EXPANSION = {"de": 1.18, "fr": 1.18, "es": 1.12, "it": 1.14, "pt": 1.08, "nl": 1.12, "ro": 1.14, "el": 1.18, "ja": 1.1}
 # Added to both lengths, since the ratio of short texts varies widely.
 SMOOTHING_LENGTH = 15
 _DIGIT = re.compile(r"\d")
@@ -33,6 +32,6 @@ def measure_length(text: str) -> float:
 
 def compute_log_length_ratio(example: TranslationExample, languages: LanguagePair) -> float:
     """Return the logarithm of the translation's length over its expected length."""
-    source_length = measure_length(example.source) / _EXPANSION.get(languages.source or "", 1.0)
-    target_length = measure_length(example.translation) / _EXPANSION.get(languages.target or "", 1.0)
+    source_length = measure_length(example.source) / get_profile(languages.source_tag).length_ratio
+    target_length = measure_length(example.translation) / get_profile(languages.target_tag).length_ratio
     return math.log((target_length + SMOOTHING_LENGTH) / (source_length + SMOOTHING_LENGTH))

@@ -9,22 +9,11 @@ from anyascii import anyascii
 from rapidfuzz import fuzz, process
 
 from textattack_nmt.core.records import Span
-from textattack_nmt.detectors.places import find_places
-from textattack_nmt.detectors.quantities.vocabulary import load_number_vocabulary
-from textattack_nmt.detectors.tokens import CACHE_SIZE, UNSPACED_SCRIPTS, mask_protected_spans
-from textattack_nmt.text.dictionary import has_dictionary, is_dictionary_word, is_english_name
-from textattack_nmt.text.segmentation import tagged_names
+from textattack_nmt.detectors.tokens import CACHE_SIZE, mask_protected_spans
+from textattack_nmt.languages.names import NAME_PART, find_tagged_names
+from textattack_nmt.languages.profile import LanguageProfile, get_profile
 
-_WORD = regex.compile(rf"[[\p{{L}}\p{{M}}]--[{UNSPACED_SCRIPTS}]]+|[\p{{Katakana}}ー]+", regex.V1)
 _HAN_RUN = regex.compile(r"\p{Han}+")
-_SENTENCE_START = regex.compile(r"""(?r)(?:^|[.!?:;…"“„«»‘(\[¿¡•–—|]|\s['-])[\s\W]*""")
-_TITLE = regex.compile(r"(?r)\b(?:Mr|Mrs|Ms|Dr|St|Prof|Sen|Gov|Rep|[A-Z])\. ")
-# Languages that capitalize every noun.
-_NOUN_CAPITALIZING = ("de", "lb")
-MIN_COMPOUND_HEAD_LENGTH = 5
-_NOT_NAMES = frozenset(
-    "mr mrs ms dr sir prof rep gov rev capt lt sgt ok okay tv am pm god mme herr frau sie ihr ihre ihnen".split()
-)
 _CONSONANT_CLASSES = str.maketrans("bvfwdgcqzjxlm", "pppptkkksssrn", "aeiouyh'` -")
 
 
@@ -45,11 +34,11 @@ class NameWord(NamedTuple):
 @lru_cache(CACHE_SIZE)
 def find_name_words(text: str, language: str | None) -> list[NameWord]:
     """Return the words that are probably part of a name, by capitalization or by a dictionary."""
-    text = mask_protected_spans(text)
-    places = [NameWord(span, text[slice(*span)], place=key) for span, key in find_places(text, language)]
+    text, profile = mask_protected_spans(text), get_profile(language)
+    places = [NameWord(span, text[slice(*span)], place=key) for span, key in profile.places.find_places(text)]
     others = [
         word
-        for word in (*_find_capitalized_words(text, language), *_find_tagged_words(text, language))
+        for word in (*_find_capitalized_words(text, profile), *_find_tagged_words(text, profile))
         if not any(word.span[0] < place.span[1] and place.span[0] < word.span[1] for place in places)
     ]
     words: list[NameWord] = []
@@ -59,36 +48,24 @@ def find_name_words(text: str, language: str | None) -> list[NameWord]:
     return words
 
 
-def _find_capitalized_words(text: str, language: str | None) -> Iterator[NameWord]:
-    matches = list(_WORD.finditer(text))
-    long_words = [match[0] for match in matches if len(match[0]) > 3]
-    is_headline = len(long_words) > 3 and sum(word[0].isupper() for word in long_words) > 0.8 * len(long_words)
-    vocabulary = load_number_vocabulary(language)
-    for match in matches if not text.isupper() else ():
+def _find_capitalized_words(text: str, profile: LanguageProfile) -> Iterator[NameWord]:
+    names, excludes_names = profile.names, profile.dictionary.excludes_names
+    for match in NAME_PART.finditer(text) if not text.isupper() else ():
         word, lowercase = match[0], match[0].lower()
-        if len(word) < 2 or word == lowercase or lowercase in _NOT_NAMES or lowercase in vocabulary.first_tokens:
+        if len(word) < 2 or word == lowercase or lowercase in names.ignored_words:
             continue
-        is_common = language == "en" and _is_english_word(lowercase)
-        is_initial = bool(_SENTENCE_START.match(text, 0, match.start())) and not _TITLE.match(text, 0, match.start())
-        is_ambiguous = word.istitle() and (is_initial or is_headline or language in _NOUN_CAPITALIZING)
-        if not is_ambiguous or not (is_common if language == "en" else _may_be_common_word(word, language)):
-            yield NameWord(match.span(), word, is_common, is_ambiguous=is_ambiguous and language != "en")
+        if lowercase in profile.numbers.first_tokens:
+            continue
+        is_common = excludes_names and (profile.is_word(lowercase) or profile.is_negation(lowercase))
+        is_ambiguous = names.is_ambiguous(word, text, match.start())
+        if not is_ambiguous or not (is_common or names.may_be_common_word(word)):
+            yield NameWord(match.span(), word, is_common, is_ambiguous=is_ambiguous and not excludes_names)
 
 
-def _find_tagged_words(text: str, language: str | None) -> Iterator[NameWord]:
-    for name in sorted(tagged_names(text, language)) if language in ("zh", "ja") else ():
+def _find_tagged_words(text: str, profile: LanguageProfile) -> Iterator[NameWord]:
+    for name in sorted(find_tagged_names(text, profile.segmenter)) if profile.language in ("zh", "ja") else ():
         if len(name) > 1 and not name.isascii() and (start := text.find(name)) >= 0:
             yield NameWord((start, start + len(name)), name)
-
-
-def _may_be_common_word(word: str, language: str | None) -> bool:
-    """False if ``word`` is a name in English, or if the dictionary of ``language`` lacks it and its last part."""
-    if len(word) > 3 and is_english_name(word):
-        return False
-    if not has_dictionary(language) or is_dictionary_word(word, language):
-        return True
-    starts = range(3, len(word) - MIN_COMPOUND_HEAD_LENGTH + 1) if language in _NOUN_CAPITALIZING else ()
-    return any(is_dictionary_word(word[start:].title(), language) for start in starts)
 
 
 def compute_spelling_similarity(word: str, text: str) -> float:
@@ -110,13 +87,13 @@ def compute_sound_similarity(word: str, text: str) -> float:
 
 def has_initials(acronym: str, text: str) -> bool:
     """Whether consecutive capitalized words of ``text`` have the letters of ``acronym`` as initials."""
-    return acronym.isupper() and acronym in "".join(word[0] for word in _WORD.findall(text) if word[0].isupper())
+    return acronym.isupper() and acronym in "".join(word[0] for word in NAME_PART.findall(text) if word[0].isupper())
 
 
 @lru_cache(CACHE_SIZE)
 def _index_words(text: str) -> tuple[list[str], list[str]]:
     """Return the transliterated words of ``text``, and their consonants. Any two or three Han characters are a word."""
-    words = _WORD.findall(text)
+    words = NAME_PART.findall(text)
     for run in _HAN_RUN.findall(text):
         words += [run[start : start + size] for size in (2, 3) for start in range(len(run) - size + 1)]
     spellings = list(map(_transliterate, words))
@@ -130,15 +107,3 @@ def _transliterate(word: str) -> str:
 
 def _get_consonants(spelling: str) -> str:
     return regex.sub(r"(.)\1+", r"\1", spelling.translate(_CONSONANT_CLASSES))
-
-
-@lru_cache(16_384)
-def _is_english_word(word: str) -> bool:
-    # lemminflect is slow to import, and imports spaCy if that is installed.
-    import lemminflect
-
-    from textattack_nmt.text.english import CLOSED_CLASS
-    from textattack_nmt.text.lexicon import NEGATIONS, SENTENCE_OPENERS
-
-    function_words = (CLOSED_CLASS, NEGATIONS["en"], SENTENCE_OPENERS["en"])
-    return any(word in words for words in function_words) or bool(lemminflect.getAllLemmas(word))

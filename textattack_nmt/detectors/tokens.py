@@ -1,33 +1,16 @@
 """Cached text preparation that the rule detectors share. Every function preserves character offsets."""
 
-import re
 from functools import lru_cache
 
-import regex
-
 from textattack_nmt.core.records import Span
+from textattack_nmt.languages.scripts import UNSPACED_SCRIPTS as UNSPACED_SCRIPTS
+from textattack_nmt.languages.scripts import lowercase_text, select_token_pattern
 from textattack_nmt.text.protected_spans import ProtectedSpan, find_protected_spans
 
 # Languages that are written without spaces between words.
 UNSPACED_LANGUAGES = frozenset({"zh", "ja", "yue", "th", "lo", "km", "my", "bo"})
-UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 PROTECTED_KINDS = ("placeholder", "markup", "entity", "url", "address")
 CACHE_SIZE = 2048
-
-_LETTER = rf"[[\p{{L}}\p{{M}}]--[{UNSPACED_SCRIPTS}]]"
-_TOKEN = regex.compile(rf"{_LETTER}+|[[{UNSPACED_SCRIPTS}]&&\p{{L}}]\p{{M}}*", regex.V1)
-# Finds the same tokens several times faster in text without combining marks or unspaced scripts.
-_ALPHABETIC_TOKEN = re.compile(r"[^\W\d_²³¹¼-¾]+")
-_COMPLEX_CHARACTER = re.compile(r"[^\x00-\u02ff\u0370-\u0482\u1e00-\u206f€]")
-
-
-def _select_pattern(text: str) -> re.Pattern[str] | regex.Pattern[str]:
-    return _ALPHABETIC_TOKEN if text.isascii() or not _COMPLEX_CHARACTER.search(text) else _TOKEN
-
-
-def lowercase_text(text: str) -> str:
-    """``str.lower``, except that the length never changes."""
-    return text.replace("İ", "i").lower()
 
 
 @lru_cache(CACHE_SIZE)
@@ -47,14 +30,14 @@ def mask_protected_spans(text: str) -> str:
 def split_tokens(text: str) -> list[str]:
     """Return the lower-case runs of letters outside protected spans. In unspaced scripts each letter is a token."""
     text = lowercase_text(mask_protected_spans(text))
-    return _select_pattern(text).findall(text)
+    return select_token_pattern(text).findall(text)
 
 
 @lru_cache(CACHE_SIZE)
 def find_token_spans(text: str) -> list[Span]:
     """Return the span of each token of ``split_tokens``."""
     text = lowercase_text(mask_protected_spans(text))
-    return [match.span() for match in _select_pattern(text).finditer(text)]
+    return [match.span() for match in select_token_pattern(text).finditer(text)]
 
 
 def join_token_spans(text: str, start_index: int, end_index: int) -> Span:

@@ -32,7 +32,7 @@ from textattack_nmt.engine.scheduler import (
 from textattack_nmt.engine.searches.minimization import minimize_edits
 from textattack_nmt.engine.spec import AttackSpec
 from textattack_nmt.engine.state import SearchComponents, SearchState
-from textattack_nmt.text.japanese import check_tagger
+from textattack_nmt.languages.japanese import check_tagger
 from textattack_nmt.text.segmentation import check_segmentable, find_words
 
 if TYPE_CHECKING:

@@ -13,6 +13,7 @@ import numpy as np
 from textattack_nmt.core.records import Edits, Span, Word, map_offset
 from textattack_nmt.core.teacher_forcing import TeacherForcingOutput
 from textattack_nmt.core.victim import BaseVictim, DifferentiableVictim
+from textattack_nmt.languages.profile import LanguageProfile, get_profile, get_side_profile
 
 # Stream names enter the seeds, so changing one changes every stored result.
 POSITION_STREAM = "positions"
@@ -51,6 +52,11 @@ class SentenceContext:
     def create_random(self, stream: str) -> Random:
         """Return a generator seeded by ``stream`` and this sentence alone."""
         return Random(f"{stream}\0{self.is_target}\0{self.random_key}".encode(errors="surrogatepass"))
+
+    @cached_property
+    def profile(self) -> LanguageProfile:
+        """The profile of ``language``, with the script and region of the victim's tag."""
+        return get_side_profile(self.victim.languages, self.language) if self.victim else get_profile(self.language)
 
     @property
     def differentiable_victim(self) -> DifferentiableVictim:

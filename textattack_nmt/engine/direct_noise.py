@@ -37,7 +37,7 @@ def perturb_directly(engine: Engine, pairs: Sequence[Pair], step: int) -> list[E
 
 def _select_draw(engine: Engine) -> DirectDraw | None:
     """The types must match exactly, since a subclass can override any step."""
-    search, candidates, language = engine.spec.search, engine.spec.candidates, engine.victim.languages.source
+    search, candidates, language = engine.spec.search, engine.spec.candidates, engine.victim.languages.source_tag
     if engine.spec.constraints or any(
         type(item) is not ProtectedSpanConstraint for item in engine.components.constraints
     ):

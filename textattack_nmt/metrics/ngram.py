@@ -11,16 +11,9 @@ from sacrebleu.metrics import BLEU, CHRF
 from textattack_nmt.core.config.measure import MeasureConfig
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.records import TranslationExample
+from textattack_nmt.languages.japanese import load_tagger
+from textattack_nmt.languages.profile import get_profile
 from textattack_nmt.metrics.base import FloatArray
-from textattack_nmt.text.japanese import load_tagger
-
-# sacreBLEU's default, 13a, splits at spaces, so it scores 0 on these languages.
-TOKENIZERS = {
-    **dict.fromkeys(("zh", "yue", "wuu", "lzh", "nan", "hak", "gan", "hsn"), "zh"),
-    **dict.fromkeys(("th", "lo", "km", "my", "bo", "dz", "shn", "mnw", "ksw", "nod", "ii"), "char"),
-    "ja": "ja-mecab",
-    "ko": "ko-mecab" if find_spec("mecab_ko") else "char",
-}
 
 
 @cache
@@ -78,7 +71,8 @@ class Bleu(NgramMetric):
     name = "bleu"
 
     def __init__(self, language: str | None, tokenizer: str | None = None) -> None:
-        self.tokenizer = tokenizer or TOKENIZERS.get(str(language), "13a")
+        default = get_profile(language).bleu_tokenizer
+        self.tokenizer = tokenizer or ("char" if default == "ko-mecab" and not find_spec("mecab_ko") else default)
 
     # Properties, so that a job that never scores does not load the tokenizer.
     @property

@@ -10,11 +10,11 @@ from textattack_nmt.core.batching import split_like
 from textattack_nmt.core.config.measure import MeasureConfig
 from textattack_nmt.core.records import Detection, LanguagePair, Row, TranslationExample
 from textattack_nmt.detectors.new_errors import find_new_errors
+from textattack_nmt.languages.japanese import check_tagger
 from textattack_nmt.metrics.base import compute_sentence_score, load_metric
 from textattack_nmt.metrics.criteria import compute_relative_decrease, is_halved, is_teapot_success
 from textattack_nmt.metrics.examples import create_row_examples, detect_intended_errors
 from textattack_nmt.metrics.ngram import Chrf
-from textattack_nmt.text.japanese import check_tagger
 
 if TYPE_CHECKING:
     from textattack_nmt.detectors.suite import DetectorSuite

@@ -9,11 +9,14 @@ from typing import NamedTuple
 import regex
 
 from textattack_nmt.core.errors import InputError
+from textattack_nmt.core.languages import get_english_name
 from textattack_nmt.core.records import Span, Word
-from textattack_nmt.text.japanese import check_tagger, split_japanese, tag_japanese
+from textattack_nmt.languages.japanese import check_tagger, split_japanese
+from textattack_nmt.languages.profile import get_profile
+from textattack_nmt.languages.scripts import KANA
+from textattack_nmt.languages.scripts import is_cjk as is_cjk
 
-_KANA = r"\p{Hiragana}\p{Katakana}ーｰﾞﾟ"
-_CJK = rf"\p{{Han}}{_KANA}"
+_CJK = rf"\p{{Han}}{KANA}"
 _SOUTHEAST_ASIAN = r"[[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&[\p{L}\p{M}]]"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--[{_CJK}{_SOUTHEAST_ASIAN}]]"
 _STEM = rf"{_LETTER}[{_LETTER}\p{{M}}\u00ad\u200c\u200d]*"
@@ -26,11 +29,9 @@ WORD_OR_RUN = regex.compile(rf"{_JOINED.format(stem=_STEM)}|({_CJK_RUN})|({_SOUT
 _LATIN_LETTERS = "A-Za-z0-9À-ÖØ-öø-ɏ"
 _LATIN_WORD = re.compile(f"({_JOINED.format(stem=f'[{_LATIN_LETTERS}]++')})")
 _NON_LATIN = re.compile(rf"[^\x00-\x7f{_LATIN_LETTERS}\u2010-\u205e\u00a0¡£«°»¿€]")
-KANA = regex.compile(rf"[{_KANA}]")
-CJK = regex.compile(rf"[{_CJK}]")
+_KANA_CHARACTER = regex.compile(rf"[{KANA}]")
 GRAPHEME = regex.compile(r"\X")
 _create_word = partial(tuple.__new__, Word)  # Word._make, without a Python call for each word.
-UNSEGMENTED = {"bo": "Tibetan", "dz": "Dzongkha"}
 
 
 class SegmentedText(NamedTuple):
@@ -43,8 +44,8 @@ class SegmentedText(NamedTuple):
 
 def check_segmentable(language: str | None) -> None:
     """Raise ``InputError`` if ``language`` has no word segmenter, or its segmenter is not installed."""
-    if language in UNSEGMENTED:
-        raise InputError(f"{UNSEGMENTED[language]} text cannot be edited: there is no word segmenter for it")
+    if language and get_profile(language).segmenter == "none":
+        raise InputError(f"{get_english_name(language)} text cannot be edited: there is no word segmenter for it")
     check_tagger(language)
 
 
@@ -89,9 +90,10 @@ def _find_words_in_any_script(text: str, language: str | None) -> list[Word]:
 
 def _select_cjk_splitter(text: str, language: str | None) -> Callable[[str], list[str]]:
     """ICU splits the Japanese inside text of another language, so that only ``language`` ja needs MeCab."""
-    if language == "ja":
+    segmenter = get_profile(language).segmenter
+    if segmenter == "mecab":
         return split_japanese
-    return _split_with_icu if language != "zh" and KANA.search(text) else _split_chinese
+    return _split_with_icu if segmenter != "jieba" and _KANA_CHARACTER.search(text) else _split_chinese
 
 
 def follows_space(text: str, word: Word) -> bool:
@@ -102,22 +104,9 @@ def is_word(text: str) -> bool:
     return WORD_OR_RUN.fullmatch(text) is not None
 
 
-def is_cjk(text: str) -> bool:
-    return not text.isascii() and CJK.search(text) is not None
-
-
 def split_graphemes(text: str) -> list[str]:
     """Split ``text`` into grapheme clusters, so that a combining mark stays with its letter."""
     return list(text) if text.isascii() else GRAPHEME.findall(text)
-
-
-def tagged_names(text: str, language: str | None) -> set[str]:
-    """Return the Chinese or Japanese words of ``text`` that the segmenter's dictionary tags as proper nouns."""
-    if language == "ja":
-        return {word for word, features in tag_japanese(text) if features[:2] == ["名詞", "固有名詞"]}
-    import rjieba
-
-    return {word for word, tag in rjieba.tag(text) if tag.startswith(("nr", "ns", "nt", "nz"))}
 
 
 def _segment_run(run: str, offset: int, split: Callable[[str], list[str]]) -> Iterator[Word]:

@@ -4,12 +4,12 @@ from functools import lru_cache
 
 import regex
 
-from textattack_nmt.text.dictionary import has_dictionary, is_dictionary_word
+from textattack_nmt.languages.profile import get_profile
+from textattack_nmt.languages.scripts import is_cjk
 from textattack_nmt.text.noise.registry import load_noise_types
 from textattack_nmt.text.noise.strings import split_difference
 from textattack_nmt.text.noise.types.accent import remove_accents
-from textattack_nmt.text.noise.word_lists import read_replacements
-from textattack_nmt.text.segmentation import find_words, is_cjk
+from textattack_nmt.text.segmentation import find_words
 
 _MAX_TYPO_LENGTH = 2
 _NON_LETTER = regex.compile(r"[^\p{L}\p{M}\p{N}]")
@@ -28,18 +28,19 @@ def is_word_swap(old: str, new: str, language: str | None) -> bool:
     noise_types = load_noise_types(language).values()
     if any(item.preserves_meaning and item.matches_edit(old.lower(), new.lower()) for item in noise_types):
         return False
-    if new.lower() in read_replacements("misspellings.tsv", language).get(old.lower(), ()):
+    profile = get_profile(language)
+    if new.lower() in profile.misspellings.get(old.lower(), ()):
         return False
     if is_cjk(new):
-        return is_dictionary_word(new, language)
-    if not has_dictionary(language):
+        return profile.is_word(new)
+    if not profile.has_dictionary:
         _, removed, added, _ = split_difference(old_letters, new_letters)
         is_repetition = not removed and len(set(added)) == 1
         is_permutation = sorted(removed) == sorted(added)
         return max(len(removed), len(added)) > _MAX_TYPO_LENGTH and not (is_repetition or is_permutation)
     old_words = _split_words(old.lower(), language)
     new_words = [word for word in _split_words(new, language) if word.lower() not in old_words]
-    return bool(new_words) and all(word.isdigit() or is_dictionary_word(word, language) for word in new_words)
+    return bool(new_words) and all(word.isdigit() or profile.is_word(word) for word in new_words)
 
 
 def _extract_letters(text: str) -> str:

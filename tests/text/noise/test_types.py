@@ -1,10 +1,10 @@
 import pytest
 
 from textattack_nmt.core.records import Edit
+from textattack_nmt.languages.profile import get_profile
 from textattack_nmt.text.noise.classification import classify_edit
 from textattack_nmt.text.noise.generator import NoiseGenerator
 from textattack_nmt.text.noise.registry import NOISE_TYPES, list_noise_types, load_noise_types
-from textattack_nmt.text.noise.types.keyboard import get_key_neighbours
 from textattack_nmt.text.segmentation import segment_text
 from textattack_nmt.text.word_swaps import is_word_swap
 
@@ -66,9 +66,9 @@ def test_meaning_preserving_type_never_makes_a_word_swap(name):
 
 
 def test_keyboard_follows_the_layout_of_the_language():
-    assert set(get_key_neighbours("Latn")["a"]) == set("qwsz")
-    assert set(get_key_neighbours("fr")["a"]) == set("zqé")
-    assert set(get_key_neighbours("Cyrl")["Ф"]) == set("ЙЦЫЯ")
+    assert set(get_profile("en").key_neighbours["a"]) == set("qwsz")
+    assert set(get_profile("fr").key_neighbours["a"]) == set("zqé")
+    assert set(get_profile("ru").key_neighbours["Ф"]) == set("ЙЦЫЯ")
 
 
 @pytest.mark.parametrize(

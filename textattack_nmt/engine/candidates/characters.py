@@ -9,52 +9,49 @@ from textattack_nmt.engine.candidates import WordCandidateGenerator
 from textattack_nmt.engine.context import SentenceContext
 from textattack_nmt.text.hash_random import HashRandom
 from textattack_nmt.text.noise.registry import load_noise_types
-from textattack_nmt.text.noise.types.keyboard import get_key_neighbours
 from textattack_nmt.text.segmentation import split_graphemes
 
-Operation = Callable[[list[str], str, HashRandom], list[str]]
-
-NEIGHBOURS = get_key_neighbours("Latn")
+Operation = Callable[[list[str], SentenceContext, HashRandom], list[str]]
 
 
-def _sample_letter(letter: str, sentence: str, random: HashRandom) -> str:
+def _sample_letter(letter: str, context: SentenceContext, random: HashRandom) -> str:
     """A letter of the same script and case: a to z for Latin, else one from the sentence."""
     if letter[0] < "\u0250":
         alphabet = ascii_lowercase
     else:
-        alphabet = "".join(char for char in sentence if char.isalpha() and char >= "\u0250") or letter[0]
+        alphabet = "".join(char for char in context.text if char.isalpha() and char >= "\u0250") or letter[0]
     new = random.choice(alphabet)
     return (new.upper() if letter.isupper() else new.lower())[0]
 
 
-def swap_letters(letters: list[str], sentence: str, random: HashRandom, margin: int = 0) -> list[str]:
+def swap_letters(letters: list[str], context: SentenceContext, random: HashRandom, margin: int = 0) -> list[str]:
     if len(letters) < 2 + 2 * margin:
         return letters
     index = margin + random.randrange(len(letters) - 1 - 2 * margin)
     return [*letters[:index], letters[index + 1], letters[index], *letters[index + 2 :]]
 
 
-def insert_letter(letters: list[str], sentence: str, random: HashRandom) -> list[str]:
+def insert_letter(letters: list[str], context: SentenceContext, random: HashRandom) -> list[str]:
     index = random.randrange(len(letters) + 1)
-    return [*letters[:index], _sample_letter(letters[-1], sentence, random), *letters[index:]]
+    return [*letters[:index], _sample_letter(letters[-1], context, random), *letters[index:]]
 
 
-def delete_letter(letters: list[str], sentence: str, random: HashRandom) -> list[str]:
+def delete_letter(letters: list[str], context: SentenceContext, random: HashRandom) -> list[str]:
     index = random.randrange(len(letters))
     return letters[:index] + letters[index + 1 :] or letters
 
 
-def substitute_letter(letters: list[str], sentence: str, random: HashRandom) -> list[str]:
+def substitute_letter(letters: list[str], context: SentenceContext, random: HashRandom) -> list[str]:
     index = random.randrange(len(letters))
-    return [*letters[:index], _sample_letter(letters[index], sentence, random), *letters[index + 1 :]]
+    return [*letters[:index], _sample_letter(letters[index], context, random), *letters[index + 1 :]]
 
 
-def swap_inner_letters(letters: list[str], sentence: str, random: HashRandom) -> list[str]:
+def swap_inner_letters(letters: list[str], context: SentenceContext, random: HashRandom) -> list[str]:
     """Keeps the first and last letter, except in scripts whose words are too short for that."""
-    return swap_letters(letters, sentence, random, margin=1 if letters[0] < "\u2e80" else 0)
+    return swap_letters(letters, context, random, margin=1 if letters[0] < "\u2e80" else 0)
 
 
-def scramble_letters(letters: list[str], sentence: str, random: HashRandom) -> list[str]:
+def scramble_letters(letters: list[str], context: SentenceContext, random: HashRandom) -> list[str]:
     if len(letters) < 4:
         return letters
     middle = letters[1:-1]
@@ -65,9 +62,10 @@ def scramble_letters(letters: list[str], sentence: str, random: HashRandom) -> l
     ]
 
 
-def substitute_adjacent_key(letters: list[str], sentence: str, random: HashRandom) -> list[str]:
+def substitute_adjacent_key(letters: list[str], context: SentenceContext, random: HashRandom) -> list[str]:
     index = random.randrange(len(letters))
-    return [*letters[:index], random.choice(NEIGHBOURS.get(letters[index]) or [letters[index]]), *letters[index + 1 :]]
+    neighbours = context.profile.key_neighbours.get(letters[index]) or [letters[index]]
+    return [*letters[:index], random.choice(neighbours), *letters[index + 1 :]]
 
 
 FLIPS: tuple[Operation, ...] = (swap_letters, insert_letter, delete_letter, substitute_letter)
@@ -90,27 +88,27 @@ class CharacterNoiseGenerator(WordCandidateGenerator):
         variants: dict[str, None] = {}
         for attempt in range(2 * self.candidate_count + 6):
             random = HashRandom(key, position << 32 | attempt)
-            variant = "".join(random.choice(self.operations)(letters, context.text, random))
+            variant = "".join(random.choice(self.operations)(letters, context, random))
             if variant != word:
                 variants[variant] = None
                 if len(variants) == self.candidate_count:
                     break
         # The draws rarely all fail on an ASCII word, and the search then edits another word if there is one.
         if not variants and (not word.isascii() or len(context.words) == 1):
-            return [_create_short_word_typo(word, context.language, HashRandom(key, position))]
+            return [_create_short_word_typo(word, context, HashRandom(key, position))]
         return list(variants)
 
 
-def _create_short_word_typo(word: str, language: str | None, random: HashRandom) -> str:
-    """Strike an adjacent key on the keyboard of ``language``, or else swap two letters or repeat one.
+def _create_short_word_typo(word: str, context: SentenceContext, random: HashRandom) -> str:
+    """Strike an adjacent key on the keyboard of the language, or else swap two letters or repeat one.
 
-    The paper's operations need four letters or a QWERTY key.
+    The paper's operations need four letters or a letter that is one key.
     """
-    typo = load_noise_types(language)["keyboard"].perturb_text(word, random)
+    typo = load_noise_types(context.profile.tag)["keyboard"].perturb_text(word, random)
     if typo != word:
         return typo
     letters = split_graphemes(word)
-    swapped = "".join(swap_letters(letters, word, random))
+    swapped = "".join(swap_letters(letters, context, random))
     return swapped if swapped != word else word + letters[-1]
 
 

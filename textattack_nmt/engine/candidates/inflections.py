@@ -5,7 +5,7 @@ from textattack_nmt.core.errors import InputError
 from textattack_nmt.engine.candidates import WordCandidateGenerator
 from textattack_nmt.engine.component import Environment
 from textattack_nmt.engine.context import SentenceContext
-from textattack_nmt.text.english import get_inflections
+from textattack_nmt.languages.english import get_inflections
 
 
 class InflectionGenerator(WordCandidateGenerator):

@@ -5,6 +5,7 @@ from textattack_nmt.core.config.noise import NaturalNoiseConfig
 from textattack_nmt.engine.candidates import WordCandidateGenerator
 from textattack_nmt.engine.component import Environment
 from textattack_nmt.engine.context import SentenceContext
+from textattack_nmt.languages.profile import get_side_profile
 from textattack_nmt.text.noise.generator import NoiseGenerator
 from textattack_nmt.text.noise.loading import create_noise_generator
 from textattack_nmt.text.protection import Protection
@@ -20,7 +21,7 @@ class NaturalCandidateGenerator(WordCandidateGenerator):
         self._noise_generators: dict[str | None, NoiseGenerator] = {}
 
     def load_resources(self, environment: Environment) -> None:
-        self.get_noise_generator(environment.language)
+        self.get_noise_generator(get_side_profile(environment.victim.languages, environment.language).tag)
 
     def get_noise_generator(self, language: str | None) -> NoiseGenerator:
         if language not in self._noise_generators:
@@ -32,7 +33,7 @@ class NaturalCandidateGenerator(WordCandidateGenerator):
         if any(map(str.isdigit, word)):
             return []
         key = f"{position}\0{context.is_target}\0{context.random_key}"
-        return self.get_noise_generator(context.language).generate_variants(word, self.candidate_count, key)
+        return self.get_noise_generator(context.profile.tag).generate_variants(word, self.candidate_count, key)
 
 
 def create_natural_generator(config: CandidateConfig) -> NaturalCandidateGenerator:

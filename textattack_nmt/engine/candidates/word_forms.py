@@ -24,7 +24,7 @@ class WordFormGenerator(MaskedLMGenerator):
 
 
 def get_word_forms(word: str, language: str | None) -> list[str]:
-    from textattack_nmt.text.english import get_grammar_variants
+    from textattack_nmt.languages.english import get_grammar_variants
 
     variants = get_grammar_variants(word) if language == "en" else []
     cased_variants = [variant.capitalize() if word.istitle() else variant for variant in variants]

@@ -7,8 +7,7 @@ from textattack_nmt.core.records import Edits
 from textattack_nmt.engine.constraints.base import EditConstraint, Grade
 from textattack_nmt.engine.context import SentenceContext
 from textattack_nmt.engine.scheduler import BatchedTask, wrap_result
-from textattack_nmt.text.dictionary import is_dictionary_word
-from textattack_nmt.text.lexicon import is_name, is_negation, is_number
+from textattack_nmt.languages.profile import LanguageProfile
 from textattack_nmt.text.protection import Protection
 
 
@@ -25,10 +24,12 @@ class ProtectedSpanConstraint(EditConstraint):
         words = context.words
         for start, end, _ in self.protection.find_spans(context.text):
             positions = [i for i in positions if words[i].end <= start or end <= words[i].start]
-        if "name" in self.protection.word_kinds and not _is_one_common_word(context):
-            positions = [i for i in positions if not is_name(words[i].text, context.text, context.language)]
+        if "name" in self.protection.word_kinds:
+            positions = [
+                i for i in positions if not context.profile.is_name(words[i].text, context.text, words[i].start)
+            ]
         if self.protection.word_kinds:
-            positions = [i for i in positions if not self._is_protected_word(words[i].text, context.language)]
+            positions = [i for i in positions if not self._is_protected_word(words[i].text, context.profile)]
         return positions
 
     def grade_replacements(
@@ -36,24 +37,16 @@ class ProtectedSpanConstraint(EditConstraint):
     ) -> BatchedTask[list[Grade]]:
         if not self.protection.word_kinds:
             return super().grade_replacements(context, replacements)
-        are_protected = (self._is_protected_word(word, context.language) for _, word in replacements)
+        are_protected = (self._is_protected_word(word, context.profile) for _, word in replacements)
         return wrap_result([Grade.REJECTED if is_protected else Grade.CLOSE for is_protected in are_protected])
 
     def check_edit_sets(self, context: SentenceContext, edit_sets: Sequence[Edits]) -> BatchedTask[list[bool]]:
         spans = self.protection.find_spans(context.text)
         return wrap_result([self.protection.allows_edits(context.text, edits, spans) for edits in edit_sets])
 
-    def _is_protected_word(self, word: str, language: str | None) -> bool:
+    def _is_protected_word(self, word: str, profile: LanguageProfile) -> bool:
         kinds = self.protection.word_kinds
-        return ("negation" in kinds and is_negation(word, language)) or (
-            "number" in kinds and is_number(word, language)
-        )
-
-
-def _is_one_common_word(context: SentenceContext) -> bool:
-    """Whether the text is an English label such as "Welcome". The other languages' dictionaries also list names."""
-    words = [word.text for word in context.words]
-    return context.language == "en" and len(words) == 1 and words[0].istitle() and is_dictionary_word(words[0], "en")
+        return ("negation" in kinds and profile.is_negation(word)) or ("number" in kinds and profile.is_number(word))
 
 
 def create_protection(values: Sequence[str], *, word_swaps: bool) -> list[EditConstraint]:

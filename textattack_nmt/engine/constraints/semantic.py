@@ -14,8 +14,8 @@ from textattack_nmt.engine.component import Environment
 from textattack_nmt.engine.constraints.base import EditConstraint, Grade
 from textattack_nmt.engine.context import SentenceContext
 from textattack_nmt.engine.scheduler import BatchedTask, call_batched
-from textattack_nmt.text.english import get_grammar_variants, may_be_related, may_be_synonyms
-from textattack_nmt.text.lexicon import is_name, is_negation, is_number
+from textattack_nmt.languages.english import get_grammar_variants, may_be_related, may_be_synonyms
+from textattack_nmt.languages.profile import get_profile
 
 if TYPE_CHECKING:
     from textattack_nmt.models.language_models import FillMaskRequest
@@ -45,17 +45,18 @@ class SemanticConstraint(EditConstraint):
         from textattack_nmt.runtime.device import select_device
 
         self.language, device = environment.language, select_device(environment.victim.config.device)
+        self.profile = get_profile(self.language)
         entailment_name = self.config.entailment or ENTAILMENT_MODELS.get(str(self.language), "none")
         self.encoder = load_encoder(self.config.encoder, device)
         self.lm = load_language_model(self.lm_name, self.language, device, allow_bf16=environment.allow_bf16)
         self.entailment = None if entailment_name == "none" else load_entailment(entailment_name, device)
 
     def filter_positions(self, context: SentenceContext, positions: Sequence[int]) -> Sequence[int]:
-        words = {position: context.words[position].text for position in positions}
+        words = {position: context.words[position] for position in positions}
         return [
             position
             for position, word in words.items()
-            if not (self._is_number_or_negation(word) or is_name(word, context.text, self.language))
+            if not (self._is_number_or_negation(word.text) or self.profile.is_name(word.text, context.text, word.start))
         ]
 
     def grade_replacements(
@@ -87,7 +88,7 @@ class SemanticConstraint(EditConstraint):
         return [edits in accepted for edits in edit_sets]
 
     def _is_number_or_negation(self, word: str) -> bool:
-        return is_number(word, self.language) or is_negation(word, self.language)
+        return self.profile.is_number(word) or self.profile.is_negation(word)
 
     def _is_safe(self, old: str, new: str) -> bool:
         """Return whether the swap keeps the meaning by rule, so that no model has to check it."""

@@ -22,7 +22,7 @@ class NoiseSearch:
 
     def find_edits(self, state: SearchState) -> BatchedTask[Edits]:
         context = state.context
-        generator = self.candidates.get_noise_generator(context.language)
+        generator = self.candidates.get_noise_generator(context.profile.tag)
         spans = [(word.start, word.end) for word in context.words]
         sentence = SegmentedText(context.text, [word.text for word in context.words], spans)
         edits = generator.generate_edits(sentence, state.edit_budget, context.random_key)

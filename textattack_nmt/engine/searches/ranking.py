@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from textattack_nmt.core.records import Edit, Edits
+from textattack_nmt.core.records import Edit, Edits, Word
 from textattack_nmt.core.teacher_forcing import TeacherForcingRequest
 from textattack_nmt.core.victim import Capability
 from textattack_nmt.engine.candidates import CandidateMap
@@ -17,7 +17,6 @@ from textattack_nmt.engine.scheduler import BatchedTask, wrap_result
 from textattack_nmt.engine.searches.hotflip import estimate_loss_gains
 from textattack_nmt.engine.selectors import compute_embedding_offsets
 from textattack_nmt.engine.state import SearchState
-from textattack_nmt.text.lexicon import is_name, is_negation, is_number
 
 # Each further candidate at one position is discounted by this factor, so that a shortlist covers several words.
 POSITION_DISCOUNT = 0.6
@@ -96,16 +95,16 @@ def sort_with_position_discount(gains: dict[Edit, float]) -> list[Edit]:
 def estimate_error_priors(context: SentenceContext, translation: str) -> dict[int, float]:
     """Return how likely an edit of each word is to cause an error, relative to an ordinary word, by its offset."""
 
-    def estimate_prior(position: int, word: str) -> float:
-        if is_negation(word, context.language):
+    def estimate_prior(position: int, word: Word) -> float:
+        if context.profile.is_negation(word.text):
             return NEGATION_PRIOR
-        if is_number(word, context.language):
+        if context.profile.is_number(word.text):
             return NUMBER_PRIOR
-        if is_name(word, context.text, context.language):
-            return COPIED_NAME_PRIOR if word in translation else TRANSLATED_NAME_PRIOR
+        if context.profile.is_name(word.text, context.text, word.start):
+            return COPIED_NAME_PRIOR if word.text in translation else TRANSLATED_NAME_PRIOR
         return 1.0 if position else FIRST_WORD_PRIOR
 
-    return {word.start: estimate_prior(position, word.text) for position, word in enumerate(context.words)}
+    return {word.start: estimate_prior(position, word) for position, word in enumerate(context.words)}
 
 
 def add_feedback(gains: dict[Edit, float], damage: dict[Edit, float], priors: dict[int, float]) -> dict[Edit, float]:

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from textattack_nmt.core.records import Span
+from textattack_nmt.languages.profile import get_profile
 from textattack_nmt.text.hash_random import HashRandom
 from textattack_nmt.text.segmentation import SegmentedText
 
 
 class NoiseType:
-    """One kind of noise in ``language``. A subclass needs only ``perturb_text``."""
+    """One kind of noise in ``language``, a tag such as ``sr-Latn``. A subclass needs only ``perturb_text``."""
 
     # True if ``perturb_text`` applies to all unprotected text of a sentence at once.
     is_sentence_level: ClassVar[bool] = False
@@ -17,7 +18,8 @@ class NoiseType:
     preserves_meaning: ClassVar[bool] = False
 
     def __init__(self, language: str | None) -> None:
-        self.language = language
+        self.profile = get_profile(language)
+        self.language = self.profile.language
 
     def supports_language(self) -> bool:
         return True

@@ -21,7 +21,7 @@ DEFAULT_MIX = "default"
 def create_noise_generator(
     config: NaturalNoiseConfig, language: str | None, protection: Protection | None = None
 ) -> NoiseGenerator:
-    """Return the generator that ``config`` describes for the base language code ``language``."""
+    """Return the generator that ``config`` describes for the tag ``language``."""
     noise_types, mix = dict(load_noise_types(language)), get_default_weights(language)
     misspellings = read_misspellings(config.misspellings) if config.misspellings else {}
     if config.noise_pairs:

@@ -31,7 +31,7 @@ USER_TYPE_WEIGHT = 10.0
 
 @cache
 def load_noise_types(language: str | None) -> dict[str, NoiseType]:
-    """Return an instance of every built-in type for the base language code ``language``, applicable or not."""
+    """Return an instance of every built-in type for the tag ``language``, applicable or not."""
     return {name: resolve_name(f"{__package__}.types.{path}")(language) for name, (path, _) in NOISE_TYPES.items()}
 
 

@@ -1,18 +1,6 @@
 """String operations that several noise types use."""
 
-from functools import cache
-
-from textattack_nmt.core.languages import parse_language
-
-CASED_SCRIPTS = ("Latn", "Cyrl", "Grek", "Armn")
-UNSPACED_SCRIPTS = ("Hans", "Hant", "Jpan", "Thai", "Laoo", "Khmr", "Mymr", "Tibt")
 HAN_SCRIPTS = ("Hans", "Hant", "Jpan")
-
-
-@cache
-def get_script(language: str | None) -> str:
-    """Return the ISO 15924 code of the usual script of ``language``; Latin if ``language`` is None."""
-    return (language and parse_language(language).maximize().script) or "Latn"
 
 
 def split_difference(old: str, new: str) -> tuple[str, str, str, str]:

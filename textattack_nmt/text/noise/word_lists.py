@@ -1,30 +1,15 @@
-"""Tables of replacements, and the base class of noise types that look words up in one."""
+"""The base class of noise types that look words up in a table of replacements."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache
-from importlib.resources import files
+from collections.abc import Sequence
 from itertools import compress, count, pairwise
 from typing import ClassVar
 
 from textattack_nmt.core.records import Span
+from textattack_nmt.languages.profile import Replacements
 from textattack_nmt.text.hash_random import HashRandom
 from textattack_nmt.text.noise.base import NoiseType
 from textattack_nmt.text.noise.strings import copy_case
 from textattack_nmt.text.segmentation import SegmentedText
-
-Replacements = Mapping[str, Sequence[str]]
-
-
-@cache
-def read_bundled_table(name: str) -> list[list[str]]:
-    """Return the rows of the tab-separated file ``name`` in the package's data directory."""
-    lines = files("textattack_nmt").joinpath("data", name).read_text("utf-8").splitlines()
-    return [line.split("\t") for line in lines if not line.startswith("#")]
-
-
-@cache
-def read_replacements(name: str, language: str | None) -> Replacements:
-    return {key: values for row_language, key, *values in read_bundled_table(name) if row_language == language}
 
 
 def normalize_key(text: str) -> str:
@@ -32,13 +17,13 @@ def normalize_key(text: str) -> str:
 
 
 class WordListNoise(NoiseType):
-    """Replaces words and phrases by the entries of ``table_name`` and of ``extra_replacements``."""
+    """Replaces words and phrases by the entries of the profile's ``section_name`` and of ``extra_replacements``."""
 
-    table_name: ClassVar[str]
+    section_name: ClassVar[str]
 
     def __init__(self, language: str | None, extra_replacements: Replacements | None = None) -> None:
         super().__init__(language)
-        self.replacements = {**read_replacements(self.table_name, language), **(extra_replacements or {})}
+        self.replacements = {**self.profile.get_section(self.section_name), **(extra_replacements or {})}
         self._phrases_by_bigram: dict[tuple[str, ...], list[str]] = {}
         for phrase in sorted((key for key in self.replacements if " " in key), key=len, reverse=True):
             self._phrases_by_bigram.setdefault(tuple(phrase.split(" ")[:2]), []).append(phrase)

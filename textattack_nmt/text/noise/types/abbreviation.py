@@ -4,5 +4,5 @@ from textattack_nmt.text.noise.word_lists import WordListNoise
 
 
 class AbbreviationNoise(WordListNoise):
-    table_name = "abbreviations.tsv"
+    section_name = "abbreviations"
     preserves_meaning = True

@@ -9,14 +9,13 @@ from textattack_nmt.text.noise.base import NoiseType
 from textattack_nmt.text.segmentation import SegmentedText
 
 _WITHOUT_APOSTROPHES = str.maketrans("", "", "'’ʼ´")
-_LANGUAGES = (None, "en", "fr", "it", "ca", "nl", "af", "tr", "uk", "be", "uz", "mt", "cy", "ga", "gd", "lb", "oc")
 
 
 class ApostropheNoise(NoiseType):
     preserves_meaning = True
 
     def supports_language(self) -> bool:
-        return self.language in _LANGUAGES
+        return self.profile.has_apostrophes
 
     def find_sites(self, sentence: SegmentedText) -> Sequence[Span]:
         if "'" not in sentence.text and "’" not in sentence.text:

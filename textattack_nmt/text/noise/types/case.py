@@ -7,7 +7,6 @@ from operator import not_
 from textattack_nmt.core.records import Span
 from textattack_nmt.text.hash_random import HashRandom
 from textattack_nmt.text.noise.base import NoiseType
-from textattack_nmt.text.noise.strings import CASED_SCRIPTS, get_script
 from textattack_nmt.text.segmentation import SegmentedText
 
 
@@ -15,7 +14,7 @@ class CaseNoise(NoiseType):
     preserves_meaning = True
 
     def supports_language(self) -> bool:
-        return get_script(self.language) in CASED_SCRIPTS
+        return self.profile.is_cased
 
     def find_sites(self, sentence: SegmentedText) -> Sequence[Span]:
         """Repeat the words that have a capital, so that they are about three quarters of the sites."""
@@ -23,7 +22,9 @@ class CaseNoise(NoiseType):
         return sentence.spans + capitalized_spans * (3 * len(sentence.spans) // (len(capitalized_spans) or 1))
 
     def perturb_text(self, old: str, random: HashRandom) -> str:
-        return random.choice((old.upper(), old.capitalize())) if old.islower() else old.lower()
+        if not old.islower():
+            return self.profile.lowercase_text(old)
+        return random.choice((self.profile.uppercase_text(old), self.profile.uppercase_text(old[0]).title() + old[1:]))
 
     def matches_edit(self, old: str, new: str) -> bool:
-        return old.upper().casefold() == new.upper().casefold()
+        return self.profile.uppercase_text(old).casefold() == self.profile.uppercase_text(new).casefold()

@@ -1,14 +1,15 @@
 """A missing letter."""
 
+from textattack_nmt.languages.scripts import is_cjk
 from textattack_nmt.text.hash_random import HashRandom
 from textattack_nmt.text.noise.base import NoiseType
-from textattack_nmt.text.noise.strings import HAN_SCRIPTS, get_script, split_difference
-from textattack_nmt.text.segmentation import is_cjk, split_graphemes
+from textattack_nmt.text.noise.strings import HAN_SCRIPTS, split_difference
+from textattack_nmt.text.segmentation import split_graphemes
 
 
 class DroppedLetterNoise(NoiseType):
     def supports_language(self) -> bool:
-        return get_script(self.language) not in HAN_SCRIPTS
+        return self.profile.script not in HAN_SCRIPTS
 
     def perturb_text(self, old: str, random: HashRandom) -> str:
         if len(old) < 3 or is_cjk(old):

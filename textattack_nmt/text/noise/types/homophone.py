@@ -6,11 +6,11 @@ from collections import Counter, defaultdict
 from functools import cache, lru_cache
 from pathlib import Path
 
+from textattack_nmt.languages.japanese import convert_to_hiragana, get_japanese_reading, load_tagger
+from textattack_nmt.languages.scripts import is_cjk
 from textattack_nmt.text.hash_random import HashRandom
-from textattack_nmt.text.japanese import convert_to_hiragana, get_japanese_reading, load_tagger
 from textattack_nmt.text.noise.base import NoiseType
-from textattack_nmt.text.noise.strings import HAN_SCRIPTS, get_script
-from textattack_nmt.text.segmentation import is_cjk
+from textattack_nmt.text.noise.strings import HAN_SCRIPTS
 
 # An input method offers the most frequent conversions first.
 _CONVERSION_COUNT = 4
@@ -84,7 +84,7 @@ class HomophoneNoise(NoiseType):
     preserves_meaning = True
 
     def supports_language(self) -> bool:
-        return get_script(self.language) in HAN_SCRIPTS
+        return self.profile.script in HAN_SCRIPTS
 
     def perturb_text(self, old: str, random: HashRandom) -> str:
         if not is_cjk(old):

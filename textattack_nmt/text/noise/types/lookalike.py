@@ -7,7 +7,6 @@ import regex
 
 from textattack_nmt.text.hash_random import HashRandom
 from textattack_nmt.text.noise.base import NoiseType
-from textattack_nmt.text.noise.strings import get_script
 
 _COMMON_LETTER = regex.compile(r"[A-Za-zΑ-Ωα-ωЀ-џء-يکیہھぁ-ヺー一-鿿]")
 
@@ -39,7 +38,7 @@ class LookalikeNoise(NoiseType):
     preserves_meaning = True
 
     def supports_language(self) -> bool:
-        return get_script(self.language) in ("Latn", "Cyrl", "Grek", "Arab", "Jpan")
+        return self.profile.script in ("Latn", "Cyrl", "Grek", "Arab", "Jpan")
 
     def perturb_text(self, old: str, random: HashRandom) -> str:
         indices = [index for index, letter in enumerate(old) if letter.isalpha() and get_lookalikes(letter)]

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 
 from textattack_nmt.core.records import Span
+from textattack_nmt.languages.profile import get_profile
 from textattack_nmt.text.hash_random import HashRandom
 from textattack_nmt.text.noise.strings import copy_case
-from textattack_nmt.text.noise.word_lists import WordListNoise, read_replacements
+from textattack_nmt.text.noise.word_lists import WordListNoise
 from textattack_nmt.text.segmentation import SegmentedText
 
 # In a shorter word, a rule often produces another word.
@@ -16,7 +17,7 @@ _MIN_RULE_WORD_LENGTH = 5
 
 @cache
 def _load_rules(language: str | None) -> list[tuple[re.Pattern[str], Sequence[str]]]:
-    rules = read_replacements("spelling_rules.tsv", language)
+    rules = get_profile(language).get_section("spelling_rules")
     return [(re.compile(pattern), replacements) for pattern, replacements in rules.items()]
 
 
@@ -31,7 +32,7 @@ def _apply_rules(word: str, language: str | None) -> list[str]:
 
 
 class MisspellingNoise(WordListNoise):
-    table_name = "misspellings.tsv"
+    section_name = "misspellings"
 
     def find_sites(self, sentence: SegmentedText) -> Sequence[Span]:
         """Return the listed words of ``sentence`` or, if it has none, the words that are long enough for a rule."""

@@ -2,7 +2,6 @@
 
 from textattack_nmt.text.hash_random import HashRandom
 from textattack_nmt.text.noise.base import NoiseType
-from textattack_nmt.text.noise.strings import CASED_SCRIPTS, get_script
 
 
 class UppercaseNoise(NoiseType):
@@ -10,10 +9,10 @@ class UppercaseNoise(NoiseType):
     preserves_meaning = True
 
     def supports_language(self) -> bool:
-        return get_script(self.language) in CASED_SCRIPTS
+        return self.profile.is_cased
 
     def perturb_text(self, old: str, random: HashRandom) -> str:
-        return old.upper()
+        return self.profile.uppercase_text(old)
 
     def matches_edit(self, old: str, new: str) -> bool:
-        return " " in old and new == old.upper()
+        return " " in old and new == self.profile.uppercase_text(old)

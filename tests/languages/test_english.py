@@ -1,6 +1,6 @@
 import pytest
 
-from textattack_nmt.text.english import get_grammar_variants, may_be_synonyms
+from textattack_nmt.languages.english import get_grammar_variants, may_be_synonyms
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ import pytest
 
 from textattack_nmt import attack_corpus, audit
 from textattack_nmt.core.errors import InputError
+from textattack_nmt.languages.japanese import load_tagger
 from textattack_nmt.metrics import ngram
-from textattack_nmt.text.japanese import load_tagger
 from textattack_nmt.text.word_swaps import is_word_swap
 
 KANA_SOURCES = ["The word すし means sushi in 日本語.", "Nice work ¯\\_(ツ)_/¯ my friend.", "We met in town today."]

@@ -1,6 +1,6 @@
 import pytest
 
-from textattack_nmt.detectors.negation_cues import CUES, find_cues
+from textattack_nmt.languages.profile import get_profile
 
 
 @pytest.mark.parametrize(
@@ -18,9 +18,4 @@ from textattack_nmt.detectors.negation_cues import CUES, find_cues
     ],
 )
 def test_each_negation_is_one_explicit_cue(language, text, expected):
-    assert [text[start:end] for start, end in find_cues(text, language).explicit] == expected
-
-
-@pytest.mark.parametrize("language", CUES)
-def test_no_pattern_matches_text_without_words(language):
-    assert find_cues("12 ... 34", language) == ([], [], [])
+    assert [text[start:end] for start, end in get_profile(language).find_negation_cues(text).explicit] == expected

@@ -61,9 +61,11 @@ def _get_forms(word: str) -> list[tuple[str, str, str]]:
     ]
 
 
-def is_open_class_word(word: str) -> bool:
-    """Whether the dictionary lists ``word`` as a form of a noun, verb, adjective or adverb."""
-    return bool(lemminflect.getAllLemmas(word))
+def is_english_word(word: str) -> bool:
+    """Whether the lower-case ``word`` is closed-class, or a form of a noun, verb, adjective or adverb."""
+    if len(word) == 1:
+        return word in ("a", "i")
+    return word in CLOSED_CLASS or bool(lemminflect.getAllLemmas(word))
 
 
 def get_inflections(word: str) -> list[str]:

@@ -1,0 +1,1 @@
+"""What the package knows about each language. ``profile.get_profile`` is the entry point."""
