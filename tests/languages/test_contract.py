@@ -35,6 +35,7 @@ ROWS = {
     "ro": ("El lucrează azi.", "El nu lucrează azi.", "nu", "treizeci"),
     "ru": ("Он работает сегодня.", "Он не работает сегодня.", "не", "тридцать"),
     "sv": ("Han arbetar idag.", "Han arbetar inte idag.", "inte", "trettio"),
+    "tr": ("Bugün çalışıyor.", "Bugün çalışmıyor.", "çalışmıyor", "otuz"),
     "uk": ("Він працює сьогодні.", "Він не працює сьогодні.", "не", "тридцять"),
     "vi": ("Anh ấy làm việc.", "Anh ấy không làm việc.", "không", "mười"),
     "zh": ("他今天工作。", "他今天不工作。", "不", "三十"),
