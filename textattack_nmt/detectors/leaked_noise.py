@@ -33,6 +33,15 @@ class LeakedNoiseDetector(RuleDetector):
         return Detection(self.error_type, 1 - 0.25 / len(leaks), True, message, source_span, target_span, added=copies)
 
 
+def is_misspelling_copied(text: str, example: TranslationExample) -> bool:
+    """Whether a word of ``text`` is, or was mistyped as, a misspelling that this detector reports for ``example``.
+
+    The other detectors skip such a word, so that the copy counts as one error.
+    """
+    copies = [token for word in example.noisy_words if _find_leak(word, example) for token in split_tokens(word)]
+    return any(OSA.distance(copy, token) <= 1 for copy in copies for token in split_tokens(text))
+
+
 def _find_whole_word(word: str, text: str) -> Span | None:
     start = -1
     while (start := text.find(word, start + 1)) >= 0:
