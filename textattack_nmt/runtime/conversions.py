@@ -1,0 +1,52 @@
+"""The on-disk cache of models converted for CTranslate2. This module does not import torch."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+import platformdirs
+import xxhash
+from filelock import FileLock
+
+from textattack_nmt.runtime.files import hash_files
+
+MAX_CACHED_CONVERSIONS = 8
+CHECKSUM_FILE = "checksum"
+
+
+def get_cache_directory() -> Path:
+    return Path(os.environ.get("NMT_ATTACK_CACHE") or platformdirs.user_cache_dir("textattack-nmt")) / "ctranslate2"
+
+
+@contextmanager
+def open_cached_conversion(key: str, convert: Callable[[Path], None]) -> Iterator[Path]:
+    """Yield the locked directory of the conversion ``key``. ``convert`` writes a missing or damaged one first."""
+    root = get_cache_directory()
+    root.mkdir(parents=True, exist_ok=True)
+    directory = root / xxhash.xxh3_128_hexdigest(f"{key} {version('ctranslate2')}".encode())
+    temporary_directory = root / "temporary"
+    with FileLock(root / ".lock"):
+        shutil.rmtree(temporary_directory, ignore_errors=True)
+        if not _is_intact(directory):
+            shutil.rmtree(directory, ignore_errors=True)
+            temporary_directory.mkdir()
+            convert(temporary_directory)
+            (temporary_directory / CHECKSUM_FILE).write_bytes(_compute_checksum(temporary_directory))
+            temporary_directory.rename(directory)
+        os.utime(directory)
+        newest_first = sorted(filter(Path.is_dir, root.iterdir()), key=lambda path: -path.stat().st_mtime_ns)
+        for expired in newest_first[MAX_CACHED_CONVERSIONS:]:
+            shutil.rmtree(expired)
+        yield directory
+
+
+def _compute_checksum(directory: Path) -> bytes:
+    return hash_files(*sorted(path for path in directory.iterdir() if path.name != CHECKSUM_FILE)).encode()
+
+
+def _is_intact(directory: Path) -> bool:
+    checksum_path = directory / CHECKSUM_FILE
+    return checksum_path.is_file() and checksum_path.read_bytes() == _compute_checksum(directory)
