@@ -90,7 +90,7 @@ def main() -> None:
     parser.add_argument("--split", choices=("fit", "test"), default="test")
     parser.add_argument("--datasets", nargs="+", choices=DATASETS, default=DATASETS)
     parser.add_argument("--confirmation-encoder", default="labse")
-    parser.add_argument("--negation-model", default="mdeberta")
+    parser.add_argument("--negation-model", default="auto")
     arguments = parser.parse_args()
     config = DetectorConfig.from_mapping(vars(arguments))
     all_rows = [*read_fitting_sets(arguments.data_directory), *read_wmt21(arguments.data_directory)]

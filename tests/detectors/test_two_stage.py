@@ -110,6 +110,11 @@ def test_suite_works_without_the_confirmation_models(monkeypatch):
     assert suite.get_signature()["negation_model"] == "none"
 
 
+def test_non_commercial_model_is_used_only_on_request():
+    assert create_suite().get_signature()["negation_model"] == "none"
+    assert create_suite(negation_model="mdeberta").get_signature()["negation_model"] == model_set.NLI_MODEL
+
+
 def test_unsupported_language_is_not_judged_by_models():
     suite = create_suite("en", "yo")
     assert "yo" in suite.unjudged_types["name"]

@@ -64,13 +64,10 @@ class ModelSet:
             key = next((key for key in CONFIRMATION_ENCODERS if is_model_available(ENCODERS[key].name)), None)
         return self.create_aligner(key) if key in CONFIRMATION_ENCODERS else None
 
-    @cached_property
+    @property
     def has_nli_model(self) -> bool:
-        return (
-            is_model_available(NLI_MODEL)
-            if self.config.negation_model == "auto"
-            else self.config.negation_model == NLI_KEY
-        )
+        """``NLI_MODEL`` is never a default, since it was trained on XNLI, which is licensed for non-commercial use."""
+        return self.config.negation_model == NLI_KEY
 
     def create_aligner(self, key: str) -> Aligner:
         def encode_texts(texts: list[str]) -> list[TextEncoding]:

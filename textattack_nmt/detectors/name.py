@@ -12,6 +12,7 @@ from rapidfuzz.distance import OSA
 
 from textattack_nmt.core.records import Span, TranslationExample
 from textattack_nmt.detectors.alignment import AlignedText, Alignment
+from textattack_nmt.detectors.base import DetectorContext
 from textattack_nmt.detectors.messages import Description, describe_mismatch
 from textattack_nmt.detectors.name_spans import (
     NameWord,
@@ -22,6 +23,7 @@ from textattack_nmt.detectors.name_spans import (
 )
 from textattack_nmt.detectors.places import load_place_names
 from textattack_nmt.detectors.two_stage import Candidate, TwoStageDetector
+from textattack_nmt.text.japanese import check_tagger
 
 # From this similarity on, two words are one name, inflected or transliterated.
 MIN_SPELLING_SIMILARITY = 0.75
@@ -29,6 +31,10 @@ MIN_SPELLING_SIMILARITY = 0.75
 
 class NameDetector(TwoStageDetector):
     error_type = "name"
+
+    def __init__(self, context: DetectorContext) -> None:
+        super().__init__(context)
+        check_tagger(self.languages.source, self.languages.target)
 
     def find_candidates(self, example: TranslationExample, alignment: Alignment) -> list[Candidate]:
         source, target = alignment.source, alignment.target

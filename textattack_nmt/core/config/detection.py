@@ -19,11 +19,11 @@ class DetectorConfig(Config):
     detector: tuple[str, ...] = option((), "a FILE.py that defines an error detector of your own")
     confirmation_encoder: str = option(
         "auto",
-        "the encoder that confirms name, omission and hallucination errors (default: the first that loads)",
+        "the encoder that confirms the errors that models find (default: the first that loads)",
         choices=("auto", "labse", "none"),
     )
     negation_model: str = option(
         "auto",
-        "the NLI model that confirms negation errors (default: mdeberta if it loads, else the confirmation encoder)",
+        "mdeberta confirms negation errors in place of the confirmation encoder; its training data is non-commercial",
         choices=("auto", "mdeberta", "none"),
     )
