@@ -9,8 +9,9 @@ from textattack_nmt.core.records import LanguagePair, Span, TranslationExample
 from textattack_nmt.detectors.alignment import AlignedText, Alignment
 from textattack_nmt.detectors.length import compute_log_length_ratio, measure_length
 from textattack_nmt.detectors.repetition import find_loop
-from textattack_nmt.detectors.tokens import UNSPACED_LANGUAGES, split_tokens
+from textattack_nmt.detectors.tokens import split_tokens
 from textattack_nmt.detectors.two_stage import Candidate
+from textattack_nmt.languages.profile import get_profile
 
 # A token belongs to a gap if its similarity is this far below that of the well-aligned tokens.
 GAP_MARGIN = 0.1
@@ -54,7 +55,7 @@ def _compute_surface_features(example: TranslationExample, languages: LanguagePa
     loop_excess = (
         find_loop(example.translation, languages.target).severity - find_loop(example.source, languages.source).severity
     )
-    is_spaced = UNSPACED_LANGUAGES.isdisjoint((languages.source, languages.target))
+    is_spaced = get_profile(languages.source).is_spaced and get_profile(languages.target).is_spaced
     copied_bigrams = set(pairwise(source_tokens)).intersection(pairwise(target_tokens))
     repeat_excess = _count_repeats(target_tokens) - _count_repeats(source_tokens) if is_spaced else 0
     source_length = measure_length(example.source)
@@ -76,7 +77,7 @@ def _count_repeats(tokens: list[str]) -> int:
 def _measure_repetition(text: str, language: str | None) -> float:
     """Return the fraction of word bigrams that repeat an earlier one."""
     tokens = split_tokens(text)
-    bigrams = list(pairwise(pairwise(pairwise(tokens)) if language in UNSPACED_LANGUAGES else tokens))
+    bigrams = list(pairwise(tokens if get_profile(language).is_spaced else pairwise(pairwise(tokens))))
     return (len(bigrams) - len(set(bigrams))) / (len(bigrams) + 2)
 
 

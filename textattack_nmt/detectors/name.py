@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from itertools import groupby
 
 import numpy as np
-from rapidfuzz.distance import OSA
 
 from textattack_nmt.core.records import Span, TranslationExample
 from textattack_nmt.detectors.alignment import AlignedText, Alignment
 from textattack_nmt.detectors.base import DetectorContext
+from textattack_nmt.detectors.leaked_noise import is_misspelling_copied
 from textattack_nmt.detectors.messages import Description, describe_mismatch
 from textattack_nmt.detectors.name_spans import (
     NameWord,
@@ -21,9 +21,9 @@ from textattack_nmt.detectors.name_spans import (
     find_name_words,
     has_initials,
 )
-from textattack_nmt.detectors.places import load_place_names
 from textattack_nmt.detectors.two_stage import Candidate, TwoStageDetector
-from textattack_nmt.text.japanese import check_tagger
+from textattack_nmt.languages.japanese import check_tagger
+from textattack_nmt.languages.profile import get_profile
 
 # From this similarity on, two words are one name, inflected or transliterated.
 MIN_SPELLING_SIMILARITY = 0.75
@@ -38,11 +38,13 @@ class NameDetector(TwoStageDetector):
 
     def find_candidates(self, example: TranslationExample, alignment: Alignment) -> list[Candidate]:
         source, target = alignment.source, alignment.target
-        source_words = find_name_words(source.text, self.languages.source)
+        source_words = find_name_words(source.text, self.languages.source_tag)
         # A translation's unknown word is more often a malformed word than a name.
-        target_words = [word for word in find_name_words(target.text, self.languages.target) if not word.is_ambiguous]
-        missing = _find_unmatched_names(source_words, source, target, self.languages.target, example.noisy_words)
-        added = _find_unmatched_names(target_words, target, source, self.languages.source, example.noisy_words)
+        target_words = [
+            word for word in find_name_words(target.text, self.languages.target_tag) if not word.is_ambiguous
+        ]
+        missing = _find_unmatched_names(source_words, source, target, self.languages.target_tag, example)
+        added = _find_unmatched_names(target_words, target, source, self.languages.source_tag, example)
         return [
             *(
                 Candidate(features | {"is_added": 0.0}, span, None, _is_name(example.source, span, features))
@@ -67,14 +69,14 @@ def _find_unmatched_names(
     side: AlignedText,
     other_side: AlignedText,
     other_language: str | None,
-    noisy_words: tuple[str, ...],
+    example: TranslationExample,
 ) -> Iterator[tuple[Span, dict[str, float]]]:
     for _, group in groupby(all_words, key=lambda word: word.group):
         words = list(group)
         unmatched = [
             word
             for word in words
-            if not _is_spelled_in(word, other_side.text, noisy_words)
+            if not _is_spelled_in(word, other_side.text, example)
             and not (word.place and _mentions_place(other_side.text, word.place, other_language))
         ]
         proper_words = [word for word in unmatched if not word.is_common]
@@ -89,21 +91,17 @@ def _find_unmatched_names(
             yield (name_words[0].span[0], name_words[-1].span[1]), features
 
 
-def _is_spelled_in(word: NameWord, text: str, noisy_words: tuple[str, ...]) -> bool:
+def _is_spelled_in(word: NameWord, text: str, example: TranslationExample) -> bool:
     """Whether ``text`` has ``word``, or ``word`` is a misspelling that was copied, which is ``leaked_noise``."""
-    misspellings = [noisy for noisy in noisy_words if OSA.distance(noisy.lower(), word.text.lower()) <= 1]
-    return (
-        word.text in noisy_words
-        or has_initials(word.text, text)
-        or any(
-            compute_spelling_similarity(form, text) >= MIN_SPELLING_SIMILARITY for form in (word.text, *misspellings)
-        )
+    is_spelled = (
+        has_initials(word.text, text) or compute_spelling_similarity(word.text, text) >= MIN_SPELLING_SIMILARITY
     )
+    return is_spelled or is_misspelling_copied(word.text, example)
 
 
 def _mentions_place(text: str, key: str, language: str | None) -> bool:
     """Whether ``text`` has the name that ``language`` gives the place ``key``, in any inflection."""
-    name = load_place_names(language).get(key)
+    name = get_profile(language).places.names.get(key)
     return name is not None and (name in text or compute_spelling_similarity(name, text) >= MIN_SPELLING_SIMILARITY)
 
 

@@ -13,8 +13,9 @@ from textattack_nmt.detectors.alignment import AlignedText, Alignment
 from textattack_nmt.detectors.base import DetectorContext
 from textattack_nmt.detectors.messages import Description, quote_items
 from textattack_nmt.detectors.model_set import NLI_KEY
-from textattack_nmt.detectors.negation_cues import CUES, Cues, find_cues
 from textattack_nmt.detectors.two_stage import Candidate, TwoStageDetector
+from textattack_nmt.languages.negation import Cues
+from textattack_nmt.languages.profile import get_profile
 
 EPSILON = 1e-3
 
@@ -24,14 +25,14 @@ class NegationDetector(TwoStageDetector):
 
     def __init__(self, context: DetectorContext) -> None:
         for language in (context.languages.source, context.languages.target):
-            if language not in CUES:
+            if not get_profile(language).has_negation_cues:
                 raise UnsupportedError(f"there is no list of negation words for the language {language}")
         super().__init__(context)
         self.models.is_nli_used = True
 
     def find_candidates(self, example: TranslationExample, alignment: Alignment) -> list[Candidate]:
-        source_cues = find_cues(example.source, str(self.languages.source))
-        target_cues = find_cues(example.translation, str(self.languages.target))
+        source_cues = get_profile(self.languages.source_tag).find_negation_cues(example.source)
+        target_cues = get_profile(self.languages.target_tag).find_negation_cues(example.translation)
         if len(source_cues.explicit) > len(target_cues.explicit) + len(target_cues.optional):
             span, features = _select_cue(source_cues, alignment.source, target_cues, alignment.target)
             return [Candidate(features, source_span=span)]
