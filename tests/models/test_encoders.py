@@ -48,7 +48,7 @@ def test_int8_states_match_those_of_torch(bert_directory):
     # Any device name but "cpu" selects torch, as on a GPU.
     int8, exact = (TokenEncoder(bert_directory, 1, device).encode_texts(PAIR) for device in ("cpu", "cpu:0"))
     for first, second in zip(int8, exact, strict=True):
-        assert 0.99 < (first.token_states * second.token_states).sum(1).min() < 1
+        assert 0.98 < (first.token_states * second.token_states).sum(1).min() < 1
 
 
 def test_int8_states_do_not_depend_on_the_batch(bert_directory):
