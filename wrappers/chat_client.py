@@ -1,146 +1,174 @@
-"""One chat completion request to an OpenAI-compatible server. The ``openai`` client retries it."""
+"""Chat completions from an OpenAI-compatible server."""
 
-import os
+import json
 import re
-from base64 import b64encode
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
-from urllib.parse import parse_qsl, unquote, urlsplit
 
-import openai
-
-from textattack_nmt.core.config.victim import VictimConfig
-from textattack_nmt.core.errors import InputError, ModelError, summarize_error
+from textattack_nmt.core.config.victim import remove_url_secrets
+from textattack_nmt.core.errors import ModelError
 from textattack_nmt.core.records import Translation
-from textattack_nmt.wrappers.redaction import redact_secrets
+from textattack_nmt.wrappers.http import ErrorResponseError, HttpClient, JsonResponse
+from textattack_nmt.wrappers.prompt import remove_reasoning
+from textattack_nmt.wrappers.redaction import read_secret
 
-API_KEY_VARIABLE = "OPENAI_API_KEY"
-MAX_RETRIES = 8
-CONNECT_TIMEOUT = 10.0
 # Older servers know only the first, and OpenAI's reasoning models only the second.
 TOKEN_LIMIT_PARAMETERS = ("max_tokens", "max_completion_tokens")
-# Error codes that concern one sentence. They are data: otherwise that sentence would stop the job on every resume.
+# The tokens that are added to the default limit to see whether a cut-off reply was reasoning.
+REASONING_ALLOWANCE = 4096
+# Errors that concern one prompt are data: otherwise that prompt would stop the job on every resume.
 REFUSAL_CODES = {"content_filter", "content_policy_violation", "invalid_prompt"}
-CONTEXT_LENGTH_CODES = {"context_length_exceeded", "exceed_context_size_error"}
-REASONING_BLOCK = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
+REFUSAL_METADATA = {"flagged_input", "reasons", "patterns"}  # OpenRouter's moderation and guardrails.
+CONTEXT_LENGTH_ERROR = re.compile(
+    r"context[ _](length|size|window)|maximum model length|prompt is too long|tokens\W* is too large", re.IGNORECASE
+)
+# Azure returns this as HTTP 400 where others return finish_reason "length".
+OUTPUT_LIMIT_ERROR = "output limit was reached"
+RESPONSE_FORMAT_ERROR = re.compile(r"response_format|schema|grammar", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str = ""
+    is_truncated: bool = False
+    has_reasoning: bool = False
+    is_filtered: bool = False
+    exceeds_context: bool = False
 
 
 class ChatClient:
-    """Sends prompts to ``config.endpoint``. It is thread-safe, and its errors contain no credentials."""
+    """Sends messages to ``model`` at ``url``. Of the environment's settings, it sends only ``key_variable``.
 
-    def __init__(self, config: VictimConfig) -> None:
-        self._model, self._timeout = str(config.model), config.timeout
-        self._max_output_tokens = config.max_output_tokens
-        self.base_url = str(config.remove_secrets().endpoint).rstrip("/").removesuffix("/chat/completions")
-        self.rejected_parameters: set[str] = set()
-        try:
-            url = urlsplit(str(config.endpoint))
-            is_valid = url.scheme in ("http", "https") and url.hostname and url.port != 0
-        except ValueError:
-            is_valid = False
-        if not is_valid or not self.base_url.isprintable():
-            raise InputError("--endpoint must be an http or https URL, such as http://localhost:8000/v1")
-        api_key = os.environ.get(API_KEY_VARIABLE, "").strip()
-        if not (api_key.isascii() and api_key.isprintable()):
-            raise InputError(f"{API_KEY_VARIABLE} contains a control or non-ASCII character")
-        query = dict(parse_qsl(url.query, keep_blank_values=True))
-        self._secrets = [api_key, url.query, *query.values()]
-        self._headers: dict[str, Any] = {} if api_key else {"Authorization": openai.omit}
-        if url.username or url.password:
-            credentials = [unquote(url.username or ""), unquote(url.password or "")]
-            token = b64encode(":".join(credentials).encode()).decode()
-            self._secrets += [*credentials, token]
-            self._headers["Authorization"] = f"Basic {token}"
-        self._client = openai.OpenAI(
-            base_url=self.base_url,
-            api_key=api_key or "unused",
-            default_query=query,
-            max_retries=MAX_RETRIES,
-            timeout=openai.Timeout(self._timeout, connect=min(self._timeout, CONNECT_TIMEOUT)),
+    ``option_prefix`` and ``model_flag`` name the options in messages.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        model: str,
+        *,
+        key_variable: str,
+        timeout: float,
+        concurrency: int,
+        max_output_tokens: int | None = None,
+        headers: Mapping[str, str] | None = None,
+        option_prefix: str = "--",
+        model_flag: str = "--model",
+    ) -> None:
+        self._model, self._max_output_tokens = model, max_output_tokens
+        self._rejected_parameters: set[str] = set()
+        self._uses_reasoning: bool | None = None  # None until a reply shows it.
+        address, separator, query = url.partition("#")[0].partition("?")
+        address = address.rstrip("/").removesuffix("/chat/completions")
+        self.base_url = remove_url_secrets(address)
+        api_key = read_secret(key_variable)
+        self.http = HttpClient(
+            f"{address}/chat/completions{separator}{query}",
+            url_name=f"{option_prefix}endpoint",
+            headers={**(headers or {}), **({"Authorization": f"Bearer {api_key}"} if api_key else {})},
+            secrets=[api_key],
+            timeout=timeout,
+            concurrency=concurrency,
+            hints={401: f"set {key_variable}", 404: f"check {option_prefix}endpoint and {model_flag}"},
+            option_prefix=option_prefix,
+            follow_redirects=True,
         )
 
-    def check_connection(self) -> None:
-        """Raise ``ModelError`` at once if the server is unreachable, rather than after every retry. This is free."""
-        client = self._client.with_options(max_retries=0, timeout=min(self._timeout, CONNECT_TIMEOUT))
-        try:
-            client.models.with_raw_response.list(extra_headers=self._headers)
-        except (openai.APIStatusError, openai.APITimeoutError):
-            return  # A server need not implement this route.
-        except openai.OpenAIError as error:
-            raise self._convert_error(error) from None
+    def request_completion(
+        self, messages: Sequence[Mapping[str, str]], default_token_limit: int, response_format: Any = None
+    ) -> Translation:
+        """Return the reply to ``messages``, without reasoning. ``response_format`` is omitted if the server rejects it.
 
-    def request_translation(self, prompt: str, default_token_limit: int) -> Translation:
-        """Return the reply to ``prompt``. ``default_token_limit`` applies unless ``max_output_tokens`` is set."""
+        ``default_token_limit`` stops loops. It does not apply with ``max_output_tokens``, or to a model that reasons.
+        """
+        send_request = partial(self._send_request, messages, response_format)
+        token_limit = self._max_output_tokens or (None if self._uses_reasoning else default_token_limit)
+        completion = send_request(token_limit)
+        if token_limit and completion.exceeds_context:  # The prompt may fit without the limit.
+            completion = send_request(None)
+        elif token_limit and completion.is_truncated and not self._max_output_tokens:
+            completion = self._complete_reasoning(completion, token_limit, send_request)
+        elif completion.text and self._uses_reasoning is None and not completion.has_reasoning:
+            self._uses_reasoning = False
+        return Translation(
+            completion.text, completion.is_truncated or completion.is_filtered or completion.exceeds_context
+        )
+
+    def _complete_reasoning(
+        self, truncated: Completion, token_limit: int, send_request: Callable[[int | None], Completion]
+    ) -> Completion:
+        """Repeat a request that reached the default ``token_limit``, unless the model is known to loop instead."""
+        # A token has at least one byte, so a shorter text means that the server withheld tokens.
+        if truncated.has_reasoning or len(truncated.text.encode()) < token_limit:
+            completion = send_request(None)
+            if completion.has_reasoning or not completion.is_truncated:
+                self._uses_reasoning = True
+            return completion
+        if self._uses_reasoning is False:
+            return truncated
+        # If the chat template opens <think>, reasoning looks like a reply until its closing tag.
+        completion = send_request(token_limit + REASONING_ALLOWANCE)
+        completion = send_request(None) if completion.exceeds_context else completion
+        self._uses_reasoning = self._uses_reasoning or completion.has_reasoning
+        return completion if completion.has_reasoning else truncated
+
+    def _send_request(
+        self, messages: Sequence[Mapping[str, str]], response_format: Any, token_limit: int | None
+    ) -> Completion:
         while True:  # Each repetition has one optional parameter fewer.
-            parameters = self._build_parameters(default_token_limit)
+            limit_name = TOKEN_LIMIT_PARAMETERS[TOKEN_LIMIT_PARAMETERS[0] in self._rejected_parameters]
+            candidates = {"temperature": 0, limit_name: token_limit, "response_format": response_format}
+            parameters = {k: v for k, v in candidates.items() if v is not None and k not in self._rejected_parameters}
+            body = {"model": self._model, "messages": messages, **parameters}
+            if completion := self.http.post_json(body, partial(self._parse_response, body, parameters)):
+                return completion
+
+    def _parse_response(self, body: Any, parameters: dict[str, Any], response: JsonResponse) -> Completion | None:
+        """Return None if the server rejected one of ``parameters``."""
+        if response.error is None:
             try:
-                completion = self._client.chat.completions.create(
-                    model=self._model,
-                    messages=[{"role": "user", "content": prompt}],
-                    extra_headers=self._headers,
-                    **parameters,
-                )
-            except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-                codes = {str(error.code), str(error.type)}
-                if codes & (REFUSAL_CODES | CONTEXT_LENGTH_CODES):
-                    return Translation("", is_truncated=bool(codes & CONTEXT_LENGTH_CODES))
-                if not (names := self._find_rejected_parameters(error, parameters)):
-                    raise self._convert_error(error) from None
-                self.rejected_parameters.update(names)
-                continue
-            except (openai.OpenAIError, ValueError) as error:
-                raise self._convert_error(error) from None
-            translation, has_reasoning = self._parse_completion(completion)
-            has_default_limit = not self._max_output_tokens and parameters.keys() & set(TOKEN_LIMIT_PARAMETERS)
-            if not (translation.is_truncated and has_reasoning and has_default_limit):
-                return translation
-            # Reasoning counts against the limit, so the default would cut off every reply of this model.
-            self.rejected_parameters.update(TOKEN_LIMIT_PARAMETERS)
+                choice = response.body["choices"][0]
+                if not (choice.get("error") or choice.get("finish_reason") == "error"):
+                    return self._parse_choice(choice, response.body, body["messages"][-1]["content"])
+            except (AttributeError, LookupError, TypeError):
+                message = f"the reply of {self.base_url} is not a chat completion; check that the URL ends in /v1"
+                raise ModelError(message) from None
+            response.set_error(choice.get("error") or "the generation ended with finish_reason=error")
+        error = response.error or {}
+        metadata = error["metadata"] if isinstance(error.get("metadata"), dict) else {}
+        codes = {str(code) for code in (error.get("code"), error.get("type"), metadata.get("error_type"))}
+        if codes & REFUSAL_CODES or (response.status == 403 and metadata.keys() & REFUSAL_METADATA):
+            return Completion()
+        is_bad_request = response.status in (400, 413, 422) or "invalid_request_error" in codes
+        if is_bad_request and OUTPUT_LIMIT_ERROR in response.error_message:
+            return Completion(is_truncated=True)
+        if (is_bad_request or response.status == 502) and CONTEXT_LENGTH_ERROR.search(json.dumps(error)):
+            return Completion(exceeds_context=True)
+        rejected_names = {name for name in parameters if name in str(error.get("param") or response.error_message)}
+        if not is_bad_request:
+            rejected_names.clear()
+        if (is_bad_request or response.status in (500, 501)) and RESPONSE_FORMAT_ERROR.search(response.text):
+            rejected_names |= parameters.keys() & {"response_format"}
+        if self._max_output_tokens:
+            rejected_names.discard(TOKEN_LIMIT_PARAMETERS[-1])
+        if not rejected_names:
+            raise ErrorResponseError
+        self._rejected_parameters |= rejected_names
+        return None
 
-    def _build_parameters(self, default_token_limit: int) -> dict[str, Any]:
-        parameters = {} if "temperature" in self.rejected_parameters else {"temperature": 0}
-        if name := next((name for name in TOKEN_LIMIT_PARAMETERS if name not in self.rejected_parameters), None):
-            parameters[name] = self._max_output_tokens or default_token_limit
-        return parameters
-
-    def _find_rejected_parameters(self, error: openai.APIStatusError, parameters: dict[str, Any]) -> list[str]:
-        required_name = TOKEN_LIMIT_PARAMETERS[-1] if self._max_output_tokens else None
-        return [name for name in parameters if name in (error.param or error.message) and name != required_name]
-
-    def _parse_completion(self, completion: Any) -> tuple[Translation, bool]:
-        """Return the reply, and whether the model spent tokens on reasoning."""
-        try:
-            choice = completion.choices[0]
-            content = choice.message.content or choice.message.refusal or ""
-            if isinstance(content, list):
-                content = "".join(part["text"] for part in content if part["type"] == "text")
-            text, block_count = REASONING_BLOCK.subn("", content)
-        except (AttributeError, LookupError, TypeError):
-            detail = redact_secrets(str(getattr(completion, "error", "check that the URL ends in /v1")), self._secrets)
-            raise ModelError(f"the reply of {self.base_url} is not a chat completion: {detail}") from None
-        token_details = getattr(completion.usage, "completion_tokens_details", None)
-        has_reasoning = bool(
-            block_count
-            or getattr(token_details, "reasoning_tokens", None)
-            or any(getattr(choice.message, name, None) for name in ("reasoning", "reasoning_content"))
+    def _parse_choice(self, choice: Any, body: Any, prompt: str) -> Completion:
+        message = choice["message"]
+        content = message.get("content") or message.get("refusal") or ""
+        if isinstance(content, list):
+            content = "".join(part["text"] for part in content if part["type"] == "text")
+        text = remove_reasoning(content, prompt)
+        token_details = (body.get("usage") or {}).get("completion_tokens_details") or {}
+        reasoning = (message.get("reasoning"), message.get("reasoning_content"), token_details.get("reasoning_tokens"))
+        return Completion(
+            self.http.sanitize_reply(text, prompt).strip(),
+            is_truncated=choice.get("finish_reason") == "length",
+            has_reasoning=text != content or any(reasoning),
+            is_filtered=choice.get("finish_reason") == "content_filter",
         )
-        # A reply that was cut inside a character may end in a lone surrogate, which no output file can hold.
-        text = text.encode(errors="replace").decode().strip()
-        return Translation(text, choice.finish_reason in ("length", "content_filter")), has_reasoning
-
-    def _convert_error(self, error: Exception) -> ModelError:
-        if isinstance(error, openai.APITimeoutError):
-            return ModelError(
-                f"{self.base_url} gave no answer within {self._timeout:g} seconds in {MAX_RETRIES + 1} attempts; "
-                "raise --timeout"
-            )
-        if isinstance(error, openai.APIStatusError):
-            message = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
-            fixes = {
-                401: f"; set {API_KEY_VARIABLE}",
-                404: "; check --endpoint and --model",
-                429: "; lower --concurrency",
-            }
-            detail = redact_secrets(str(message or "no message"), self._secrets) + fixes.get(error.status_code, "")
-            return ModelError(f"{self.base_url} returned HTTP {error.status_code}: {detail}")
-        detail = redact_secrets(summarize_error(error.__cause__ or error), self._secrets)
-        return ModelError(f"the request to {self.base_url} failed: {detail}")

@@ -1,9 +1,7 @@
 """A victim behind an OpenAI-compatible server."""
 
 import json
-import threading
 from collections.abc import Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
 from pathlib import Path
 
@@ -11,18 +9,17 @@ import xxhash
 
 from textattack_nmt.core.batching import get_or_compute
 from textattack_nmt.core.config.victim import VictimConfig
-from textattack_nmt.core.errors import InputError, ModelError
+from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.records import Translation
 from textattack_nmt.core.victim import BaseVictim
-from textattack_nmt.wrappers.chat_client import MAX_RETRIES, ChatClient
-from textattack_nmt.wrappers.function import run_in_background
+from textattack_nmt.wrappers.chat_client import ChatClient
 from textattack_nmt.wrappers.journal import Journal
 from textattack_nmt.wrappers.prompt import Prompt
+from textattack_nmt.wrappers.redaction import read_secret
 
 # The last requests of a call leave connections idle; this many requests for each connection keep that share small.
 REQUESTS_PER_CONNECTION = 32
-# The longest Retry-After, in seconds, that the client waits for.
-MAX_RETRY_DELAY = 120
+ACCOUNT_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 
 
 class EndpointVictim(BaseVictim):
@@ -33,13 +30,24 @@ class EndpointVictim(BaseVictim):
     def __init__(self, config: VictimConfig) -> None:
         if not config.model:
             raise InputError("--endpoint needs --model, the name of a model on that server")
-        self._client = ChatClient(config)
+        self._client = ChatClient(
+            str(config.endpoint),
+            config.model,
+            key_variable="OPENAI_API_KEY",
+            timeout=config.timeout,
+            concurrency=config.concurrency,
+            max_output_tokens=config.max_output_tokens,
+            headers={name: value for name, variable in ACCOUNT_HEADERS.items() if (value := read_secret(variable))},
+        )
         super().__init__(config.remove_secrets())
         self.prompt = Prompt.from_config(config)
         self.min_batch_size = REQUESTS_PER_CONNECTION * config.concurrency
-        self.request_count = 0  # Sentences sent so far, without retries.
         self._journal: Journal | None = None
         self._repeat_journal: Journal | None = None
+
+    @property
+    def request_count(self) -> int:
+        return self._client.http.request_count
 
     def compute_fingerprint(self) -> str:
         config, prompt = self.config, self.prompt
@@ -77,30 +85,15 @@ class EndpointVictim(BaseVictim):
         return [translations[source] for source in sources]
 
     def _request_translations(self, sources: list[str], journal: Journal | None) -> list[Translation]:
-        """Start a request whenever one finishes. After a failure, start none, and let the paid ones finish."""
-        if sources and not self.request_count:
-            self._client.check_connection()
-        futures: list[Future[Translation]] = []
-        pending: set[Future[Translation]] = set()
-        # The client's timeout applies to each read, so a reply that trickles in forever needs this bound.
-        timeout = min((MAX_RETRIES + 1) * self.config.timeout + MAX_RETRIES * MAX_RETRY_DELAY, threading.TIMEOUT_MAX)
-        has_failed = False
-        while True:
-            while not has_failed and len(futures) < len(sources) and len(pending) < self.config.concurrency:
-                futures.append(run_in_background(self._request_translation, sources[len(futures)], journal))
-                pending.add(futures[-1])
-                self.request_count += 1
-            if not pending:
-                return [future.result() for future in futures]
-            finished, pending = wait(pending, timeout, FIRST_COMPLETED)
-            if not finished:
-                raise ModelError(f"{self._client.base_url} completed no reply within {timeout:g} seconds")
-            has_failed = has_failed or any(future.exception() for future in finished)
+        translations = {}
+        for source, translation in self._client.http.run_requests(self._request_translation, dict.fromkeys(sources)):
+            translations[source] = translation
+            if journal:
+                journal.append_translation(source, translation)
+        return [translations[source] for source in sources]
 
-    def _request_translation(self, source: str, journal: Journal | None) -> Translation:
+    def _request_translation(self, source: str) -> Translation:
         # The server's tokenizer is unknown. This bound admits scripts that take several tokens for each character.
         token_limit = 3 * len(source.encode()) + 64
-        translation = self._client.request_translation(self.prompt.format_source(source), token_limit)
-        if journal:
-            journal.append_translation(source, translation)
-        return translation
+        messages = [{"role": "user", "content": self.prompt.format_source(source)}]
+        return self._client.request_completion(messages, token_limit)

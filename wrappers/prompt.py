@@ -13,6 +13,7 @@ from textattack_nmt.core.languages import get_base_language, get_english_name
 DEFAULT_PROMPT = "Translate this text from {src_lang} to {tgt_lang}. Reply with the translation only.\n\n{source}"
 SOURCE_FIELD = "{source}"
 LANGUAGE_FIELD = re.compile(r"\{(src_lang|tgt_lang)\}")
+REASONING_START, REASONING_END = "<think>", "</think>"
 
 
 @dataclass(frozen=True)
@@ -54,3 +55,14 @@ def get_language_name(code: str | None) -> str:
         filter(None, (english.scripts.get(language.script), english.territories.get(language.territory)))
     )
     return get_english_name(code) + (f" ({details})" if details else "")
+
+
+def remove_reasoning(reply: str, source: str) -> str:
+    """Return ``reply`` without its leading reasoning block. Tags that are copied from ``source`` are kept.
+
+    A block has no opening tag if the chat template wrote it, and no closing tag if it was cut off.
+    """
+    if (tag_count := reply.count(REASONING_END) - source.count(REASONING_END)) > 0:
+        return reply.split(REASONING_END, tag_count)[-1]
+    is_unclosed = reply.lstrip().startswith(REASONING_START) and REASONING_START not in source
+    return reply.partition(REASONING_END)[2] if is_unclosed else reply

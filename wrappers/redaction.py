@@ -1,13 +1,34 @@
-"""Removes secrets from text that a command or a server wrote, before it enters an error message."""
+"""Reads secrets, and removes them from text that a command or a server wrote."""
 
+import os
 import re
 from collections.abc import Iterable
+
+from textattack_nmt.core.errors import InputError
 
 MASK = "***"
 MAX_MESSAGE_LENGTH = 300
 # Shorter fragments occur in ordinary words, so they are masked only where they are a whole secret.
 MIN_FRAGMENT_LENGTH = 4
 WORD = re.compile(r"[^\W_]+")
+# Local servers take placeholder keys, such as EMPTY or "anything", which a translation may contain as words.
+PLACEHOLDER_SECRET = re.compile(r".{0,5}|[a-z]{,15}")
+
+
+def read_secret(variable: str) -> str:
+    """Return the value of the environment ``variable``, or an empty string; it must be valid in an HTTP header."""
+    value = os.environ.get(variable, "").strip()
+    if not (value.isascii() and value.isprintable()):
+        raise InputError(f"{variable} contains a control or non-ASCII character")
+    return value
+
+
+def mask_echoed_secrets(reply: str, secrets: Iterable[str], request_text: str) -> str:
+    """Mask each of ``secrets`` in ``reply``, unless it is a placeholder or comes from ``request_text``."""
+    for secret in sorted(secrets, key=len, reverse=True):
+        if not PLACEHOLDER_SECRET.fullmatch(secret) and secret not in request_text:
+            reply = reply.replace(secret, MASK)
+    return reply
 
 
 def redact_secrets(text: str, secrets: Iterable[str]) -> str:

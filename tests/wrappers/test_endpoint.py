@@ -2,10 +2,8 @@ import random
 import subprocess
 import sys
 import threading
-import time
 import traceback
 from base64 import b64encode
-from types import SimpleNamespace
 
 import pytest
 
@@ -13,12 +11,22 @@ from tests.wrappers.endpoint_server import DISCONNECT, HANG, EndpointServer, Res
 from textattack_nmt.core.config.victim import VictimConfig
 from textattack_nmt.core.errors import InputError, ModelError
 from textattack_nmt.core.records import Translation
-from textattack_nmt.wrappers import chat_client, endpoint
+from textattack_nmt.wrappers import chat_client, http
 from textattack_nmt.wrappers.loading import load_victim
 
 SOURCES = [f"sentence {index}" for index in range(24)]
 EXPECTED = [source.upper() for source in SOURCES]
 WAIT_TIMEOUT = 60
+VLLM_CONTEXT_ERRORS = [
+    Response(
+        {"object": "error", "type": "BadRequestError", "code": 400, "message": "This model's maximum context length "
+         "is 512 tokens. However, you requested 700 tokens (100 in the messages, 600 in the completion)."}, 400
+    ),
+    create_error(400, "'max_tokens' or 'max_completion_tokens' is too large: 600.", code=400, param="max_tokens"),
+]  # fmt: skip
+AZURE_LIMIT_ERROR = create_error(
+    400, "Could not finish the message because max_tokens or model output limit was reached.", param=None
+)
 
 
 @pytest.fixture
@@ -27,6 +35,14 @@ def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with EndpointServer() as server:
         yield server
+
+
+@pytest.fixture(autouse=True)
+def delays(monkeypatch):
+    """The delays before retries, which are recorded and not waited for."""
+    delays = []
+    monkeypatch.setattr(http, "sleep", delays.append)
+    return delays
 
 
 def create_victim(url, **options):
@@ -90,12 +106,10 @@ def test_request_without_a_reply_is_retried(server, fault):
     assert create_victim(server.url, timeout=0.5).translate_texts(["a"]) == ["ok"]
 
 
-def test_retry_waits_for_retry_after(server, monkeypatch):
-    delays = []
-    monkeypatch.setattr("openai._base_client.time", SimpleNamespace(**vars(time) | {"sleep": delays.append}))
+def test_retry_waits_for_retry_after(server, delays):
     server.respond = lambda request: create_error(429, retry_after=17) if request.index == 0 else "ok"
     create_victim(server.url).translate_texts(["a"])
-    assert delays == [pytest.approx(17, rel=0.5)]
+    assert delays == [17]
 
 
 @pytest.mark.parametrize(
@@ -109,7 +123,13 @@ def test_retry_waits_for_retry_after(server, monkeypatch):
         (create_completion(None, "content_filter"), Translation("", is_truncated=True)),
         (create_completion("<think>\nhm\n</think>\nHallo"), Translation("Hallo")),
         (create_completion([{"type": "thinking"}, {"type": "text", "text": "Hallo"}]), Translation("Hallo")),
+        (create_completion("hm, a greeting\n</think>\n\nHallo"), Translation("Hallo")),
         (create_error(400, code="content_filter"), Translation("")),
+        (create_error(403, code=403, metadata={"reasons": ["violence"], "flagged_input": "a"}), Translation("")),
+        (create_error(403, code=403, metadata={"patterns": ["ignore all"]}), Translation("")),
+        (Response({"error": {"code": 403, "metadata": {"reasons": []}}}), Translation("")),
+        (VLLM_CONTEXT_ERRORS[0], Translation("", is_truncated=True)),
+        (AZURE_LIMIT_ERROR, Translation("", is_truncated=True)),
         (create_error(400, code="context_length_exceeded"), Translation("", is_truncated=True)),
     ],
 )
@@ -128,8 +148,10 @@ def test_unusual_replies_are_data(server, response, expected):
         (create_error(429), "lower --concurrency"),
         (Response("<html>Welcome</html>"), "not a chat completion"),
         (Response({"choices": []}), "not a chat completion"),
-        (Response({"error": "overloaded"}), "not a chat completion: overloaded"),
-        (Response("{", headers={"Content-Type": "application/json"}), "failed"),
+        (Response({"error": "overloaded"}), "HTTP 502: overloaded"),
+        (create_completion("Der", "error"), "finish_reason=error"),
+        (create_error(403, "no access to the model"), "HTTP 403: no access"),
+        (Response("{", headers={"Content-Type": "application/json"}), "not a chat completion"),
     ],
 )
 def test_failure_stops_the_batch_with_its_cause(server, response, message):
@@ -140,26 +162,27 @@ def test_failure_stops_the_batch_with_its_cause(server, response, message):
 
 
 def test_server_that_never_replies_times_out(server, monkeypatch):
-    monkeypatch.setattr(chat_client, "MAX_RETRIES", 0)
+    monkeypatch.setattr(http, "MAX_RETRIES", 0)
     server.respond = lambda request: HANG
     with pytest.raises(ModelError, match=r"no answer within 0\.1 seconds"):
         create_victim(server.url, timeout=0.1).translate_texts(["a"])
 
 
 def test_reply_that_outlasts_every_attempt_times_out(server, monkeypatch):
-    monkeypatch.setattr(endpoint, "MAX_RETRIES", 0)
+    monkeypatch.setattr(http, "MAX_RETRIES", 0)
+    monkeypatch.setattr(http, "MAX_RETRY_AFTER", 0)
     victim = create_victim(server.url, timeout=0.1)
-    monkeypatch.setattr(chat_client.ChatClient, "request_translation", lambda *_: server.stopped.wait(WAIT_TIMEOUT))
+    monkeypatch.setattr(chat_client.ChatClient, "request_completion", lambda *_: server.stopped.wait(WAIT_TIMEOUT))
     with pytest.raises(ModelError, match="completed no reply"):
         victim.translate_texts(["a"])
 
 
-def test_stopped_server_is_reported_without_retries(server):
+def test_stopped_server_is_reported_without_retries(server, delays):
     server.__exit__()
     victim = create_victim(server.url)
-    with pytest.raises(ModelError, match=r"request to http://127\.0\.0\.1:\d+/v1 failed"):
+    with pytest.raises(ModelError, match=r"request to http://127\.0\.0\.1:\d+/v1\S+ failed"):
         victim.translate_texts(["a"])
-    assert victim.request_count == 0
+    assert not delays
 
 
 def test_rejected_parameters_are_replaced_once(server):
@@ -173,9 +196,93 @@ def test_rejected_parameters_are_replaced_once(server):
     assert len(server.requests) == 4
 
 
+@pytest.mark.parametrize(
+    "response",
+    [
+        create_completion("Der", "error"),
+        Response({"error": {"code": 502, "message": "the provider disconnected"}}),
+        Response({"choices": [{"message": {"content": "Der"}, "error": {"code": 429, "message": "busy"}}]}),
+        create_error(429, "You exceeded your current quota", details=[{"quotaId": "RequestsPerMinute"}]),
+    ],
+)
+def test_transient_error_in_any_form_is_retried(server, response):
+    server.respond = lambda request: response if request.index == 0 else "ok"
+    assert create_victim(server.url).translate_texts(["a"]) == ["ok"]
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        create_error(429, type="insufficient_quota", code="credit_balance_exhausted"),
+        create_error(429, details=[{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}]),
+        create_error(429, retry_after=3600),
+        Response({"error": {"code": 402, "message": "Insufficient credits"}}, 402),
+    ],
+)
+def test_exhausted_quota_is_not_retried(server, response):
+    server.respond = lambda request: response
+    with pytest.raises(ModelError, match="the quota is exhausted"):
+        create_victim(server.url).translate_texts(["a"])
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("error", VLLM_CONTEXT_ERRORS)
+@pytest.mark.parametrize("limit", [None, 600])
+def test_limit_that_exceeds_the_context_is_omitted_for_that_sentence(server, error, limit):
+    server.respond = lambda request: error if request.source == "long" and "max_tokens" in request.body else "ok"
+    victim = create_victim(server.url, concurrency=1, max_output_tokens=limit)
+    assert victim.translate_batch(["long", "a"]) == [Translation("ok")] * 2
+    assert ["max_tokens" in request.body for request in server.requests] == [True, False, True]
+
+
+def test_reasoning_that_is_cut_off_before_its_closing_tag_is_completed(server):
+    def respond(request):
+        is_cut_off = request.body.get("max_tokens", 1000) < 1000
+        return create_completion("hm " * 99, "length") if is_cut_off else "hm " * 900 + "</think>Hallo"
+
+    server.respond = respond
+    assert create_victim(server.url, concurrency=1).translate_batch(["a", "b"]) == [Translation("Hallo")] * 2
+    assert len(server.requests) == 3
+
+
+def test_model_that_loops_keeps_its_token_limit(server):
+    server.respond = lambda request: create_completion("x" * request.body["max_tokens"], "length")
+    assert create_victim(server.url, concurrency=1).translate_batch(["a", "b"]) == [Translation("x" * 67, True)] * 2
+    assert len(server.requests) == 3
+
+
+@pytest.mark.parametrize("source", ["Close it with </think> here", "<think>a</think> b", "<think> opens it"])
+@pytest.mark.parametrize("reasoning", ["", "hm</think>"])
+def test_reasoning_tags_of_the_source_are_kept(server, source, reasoning):
+    server.respond = lambda request: reasoning + request.source
+    assert create_victim(server.url).translate_texts([source]) == [source]
+
+
+@pytest.mark.parametrize(("key", "expected"), [("sk-SECRET1", "Bearer ***"), ("anything", "Bearer anything")])
+def test_echoed_key_is_masked_unless_it_is_a_word(server, monkeypatch, tmp_path, key, expected):
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    server.respond = lambda request: request.headers["authorization"]
+    assert open_journaled_victim(server, tmp_path / "journal").translate_texts(["a"]) == [expected]
+    assert "SECRET" not in (tmp_path / "journal").read_text()
+
+
+def test_client_sends_only_its_own_key_and_omits_a_rejected_response_format(server, monkeypatch):
+    for variable in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(variable, "SECRET")
+    server.respond = lambda request: create_error(500, "bad grammar") if "response_format" in request.body else "ok"
+    client = chat_client.ChatClient(server.url, "m", key_variable="OTHER_KEY", timeout=60, concurrency=1)
+    messages = [{"role": "user", "content": "a"}]
+    assert client.request_completion(messages, 9, {"type": "json_object"}) == Translation("ok")
+    assert ["SECRET" in str(request.headers) for request in server.requests] == [False, False]
+
+
+@pytest.mark.parametrize(
+    "truncated",
+    [create_completion(None, "length", reasoning_content="hm"), create_completion(None, "length"), AZURE_LIMIT_ERROR],
+    ids=["reported", "unreported", "azure"],
+)
 @pytest.mark.parametrize(("limit", "expected"), [(None, Translation("ok")), (9, Translation("", is_truncated=True))])
-def test_reasoning_lifts_only_the_default_token_limit(server, limit, expected):
-    truncated = create_completion(None, "length", reasoning_content="hm")
+def test_reasoning_lifts_only_the_default_token_limit(server, truncated, limit, expected):
     server.respond = lambda request: truncated if "max_tokens" in request.body else "ok"
     assert create_victim(server.url, max_output_tokens=limit).translate_batch(["a"]) == [expected]
 
@@ -221,7 +328,7 @@ def open_journaled_victim(server, path, **options):
 def test_workers_share_the_journal_despite_a_torn_record(server, tmp_path):
     path = tmp_path / "journal"
     server.respond = lambda request: create_completion(request.source.upper(), "length")
-    first, second = (open_journaled_victim(server, path) for _ in range(2))
+    first, second = (open_journaled_victim(server, path, max_output_tokens=1) for _ in range(2))
     first.translate_batch(["a"])
     path.write_bytes(path.read_bytes() + path.read_bytes()[:20])
     second.translate_batch(["a", "b"])

@@ -147,8 +147,8 @@ class TransformersVictim[T: (TranslationTokenizer, PromptTokenizer)](BaseVictim)
             for source in tokenizer.encode_sources(sources)
         ]
         return [
-            Translation(tokenizer.decode_output(ids), is_truncated=ids[-1] not in tokenizer.stop_token_ids)
-            for ids in self.decoder.decode_batch(requests)
+            Translation(tokenizer.decode_output(ids, source), is_truncated=ids[-1] not in tokenizer.stop_token_ids)
+            for source, ids in zip(sources, self.decoder.decode_batch(requests), strict=True)
         ]
 
     def resolve_attention_layer(self, layer: int | None) -> int:

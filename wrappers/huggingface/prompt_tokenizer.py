@@ -3,30 +3,31 @@
 from collections.abc import Sequence
 from typing import Any
 
+import langcodes
 from jinja2 import TemplateError
 
 from textattack_nmt.core.config.victim import VictimConfig
 from textattack_nmt.core.errors import InputError, ModelError, summarize_error
+from textattack_nmt.core.languages import get_base_language
 from textattack_nmt.core.records import Tokens
 from textattack_nmt.runtime.subwords import FastSubwordTokenizer, SubwordTokenizer, add_leading_space
 from textattack_nmt.wrappers.huggingface.tokenizer import EMPTY_SPAN, check_token_count
-from textattack_nmt.wrappers.prompt import Prompt
+from textattack_nmt.wrappers.prompt import REASONING_END, REASONING_START, Prompt, remove_reasoning
 
 DEFAULT_MAX_POSITIONS = 2048
 # Private-use characters that mark where a chat template puts the source and the reply.
 SOURCE_MARKER, REPLY_MARKER = "\ue000", "\ue001"
 
 
-def _render_chat(tokenizer: Any, *contents: str) -> str:
-    """Render a user message and the generation prompt, or a user message and its reply."""
-    messages = [{"role": role, "content": text} for role, text in zip(("user", "assistant"), contents, strict=False)]
-    try:
-        # Reasoning models would otherwise spend the output limit before they translate.
-        return tokenizer.apply_chat_template(
-            messages, tokenize=False, add_generation_prompt=len(messages) == 1, enable_thinking=False
-        )
-    except (TemplateError, ValueError, TypeError) as error:
-        raise ModelError(f"the model's chat template rejects a text message: {summarize_error(error)}") from error
+def _find_template_language(template: str, code: str | None) -> str:
+    """Return the most specific form of ``code`` that the language table of the chat ``template`` has."""
+    language = langcodes.Language.get(str(code).removesuffix("_XX")).simplify_script()
+    base = get_base_language(code)
+    script_tags = [f"{base}-{language.maximize().script}"] if language.script or language.territory else []
+    for tag in (language.to_tag(), *script_tags, base):
+        if f'"{tag}"' in template or f"'{tag}'" in template:
+            return str(tag)
+    raise InputError(f"the model's chat template does not list the language {code!r}")
 
 
 class PromptTokenizer:
@@ -46,9 +47,16 @@ class PromptTokenizer:
             raise InputError(
                 "the model has no chat template; pass its --prompt, such as $'{src_lang}: {source}\\n{tgt_lang}:'"
             )
-        self._render_prompt(Prompt.from_config(config))
-        # Some templates use added tokens that are not declared special, such as <think>.
         template = str(tokenizer.chat_template or "")
+        # TranslateGemma's template writes the instruction itself, from language codes in the message.
+        self._language_fields: dict[str, str] = {}
+        if "source_lang_code" in template:
+            if config.prompt is not None:
+                raise InputError("--prompt does not apply: the model's chat template writes the prompt itself")
+            codes = {"source_lang_code": config.src_lang, "target_lang_code": config.tgt_lang}
+            self._language_fields = {name: _find_template_language(template, code) for name, code in codes.items()}
+        self._render_prompt(Prompt("", "") if self._language_fields else Prompt.from_config(config))
+        # Some templates use added tokens that are not declared special, such as <think>.
         markup_ids = [
             token_id for text, token_id in tokenizer.get_added_vocab().items() if text[0] in "<[" and text in template
         ]
@@ -58,6 +66,7 @@ class PromptTokenizer:
         self.target_subwords: SubwordTokenizer = self.word_subwords if follows_space else self.subwords
         self.eos_token_id, self.stop_token_ids = self._find_stop_tokens(model.generation_config.eos_token_id)
         self.pad_token_id = self.eos_token_id
+        self._reasoning_end_id = tokenizer.get_added_vocab().get(REASONING_END)
 
         [sample] = self._encode_prompts(["a"])
         source_index = sample.spans.index((0, 1))
@@ -69,18 +78,30 @@ class PromptTokenizer:
         if self.max_source_tokens < 1:
             raise InputError(f"--prompt has {self.prompt_length} tokens; the model has {max_positions} positions")
 
+    def _render_chat(self, text: str, reply: str | None = None) -> str:
+        """Render a user message and the generation prompt, or a user message and its ``reply``."""
+        content = [{"type": "text", "text": text, **self._language_fields}] if self._language_fields else text
+        messages = [{"role": "user", "content": content}, {"role": "assistant", "content": reply}][: 2 if reply else 1]
+        try:
+            # Reasoning models would otherwise spend the output limit before they translate.
+            chat: str = self.tokenizer.apply_chat_template(
+                messages, tokenize=False, add_generation_prompt=not reply, enable_thinking=False
+            )
+        except (TemplateError, ValueError, TypeError) as error:
+            raise ModelError(f"the model's chat template rejects a text message: {summarize_error(error)}") from error
+        # Some templates ignore ``enable_thinking`` and open the reasoning block, so close it.
+        return f"{chat}\n{REASONING_END}\n\n" if chat.rstrip().endswith(REASONING_START) else chat
+
     def _render_prompt(self, prompt: Prompt) -> None:
         """Set ``self.prompt``, and whether the chat template strips whitespace at either end of the source."""
         self.prompt, self.strips_start, self.strips_end = prompt, False, False
         if not self.is_chat:
             return
-        parts = _render_chat(self.tokenizer, prompt.format_source(SOURCE_MARKER)).split(SOURCE_MARKER)
+        parts = self._render_chat(prompt.format_source(SOURCE_MARKER)).split(SOURCE_MARKER)
         if len(parts) != 2:
             raise ModelError("the model's chat template does not contain the user message exactly once")
         self.prompt = Prompt(*parts)
-        before, _, after = _render_chat(self.tokenizer, prompt.format_source(f" {SOURCE_MARKER} ")).partition(
-            SOURCE_MARKER
-        )
+        before, _, after = self._render_chat(prompt.format_source(f" {SOURCE_MARKER} ")).partition(SOURCE_MARKER)
         self.strips_start, self.strips_end = before == self.prompt.prefix, after == self.prompt.suffix
 
     def _find_stop_tokens(self, model_eos: int | list[int] | None) -> tuple[int, frozenset[int]]:
@@ -88,7 +109,7 @@ class PromptTokenizer:
         tokenizer = self.tokenizer
         eos_ids = [tokenizer.eos_token_id, *(model_eos if isinstance(model_eos, list) else [model_eos])]
         if self.is_chat:
-            ending = _render_chat(tokenizer, SOURCE_MARKER, REPLY_MARKER).partition(REPLY_MARKER)[2]
+            ending = self._render_chat(SOURCE_MARKER, REPLY_MARKER).partition(REPLY_MARKER)[2]
             [tokens] = self.subwords.tokenize_texts([ending])
             ending_ids = [token_id for token_id in tokens.ids if token_id in self.subwords.control_ids][:1]
         else:
@@ -140,8 +161,11 @@ class PromptTokenizer:
         """Return the input that predicts the first target token: the last token of the prompt."""
         return source.ids[-1:]
 
-    def decode_output(self, ids: Sequence[int]) -> str:
-        if self.is_chat:
-            ids = [token_id for token_id in ids if token_id not in self.stop_token_ids]
-        text = self.tokenizer.decode(ids, skip_special_tokens=True)
-        return (text if self.is_chat else text.partition("\n")[0]).strip()
+    def decode_output(self, ids: Sequence[int], source: str) -> str:
+        if not self.is_chat:
+            return self.tokenizer.decode(ids, skip_special_tokens=True).partition("\n")[0].strip()
+        ids = [token_id for token_id in ids if token_id not in self.stop_token_ids]
+        # Decoding would skip a closing tag that is a special token.
+        if self._reasoning_end_id in ids and REASONING_END not in source:
+            ids = ids[ids.index(self._reasoning_end_id) + 1 :]
+        return remove_reasoning(self.tokenizer.decode(ids, skip_special_tokens=True), source).strip()

@@ -93,5 +93,5 @@ class TranslationTokenizer:
         """Return the decoder inputs that precede the target. The last one predicts the first target token."""
         return self.template.decoder_prefix
 
-    def decode_output(self, ids: Sequence[int]) -> str:
+    def decode_output(self, ids: Sequence[int], source: str) -> str:
         return self.tokenizer.decode(ids, skip_special_tokens=True)

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 import torch
+import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -176,3 +177,77 @@ def test_a_real_chat_model_translates_as_generate_does():
         output = victim.model.generate(**inputs, max_new_tokens=10)[0, inputs["input_ids"].shape[1] :]
         expected.append(victim.tokenizer.decode(output, skip_special_tokens=True).strip())
     assert victim.translate_texts(sources) == expected
+
+
+def wrap_with_template(victim, template, **options):
+    tokenizer = copy.deepcopy(victim.tokenizer)
+    tokenizer.chat_template = template
+    return wrap_loaded_model(victim.model, tokenizer, VictimConfig(**LANGUAGES | options))
+
+
+@pytest.mark.parametrize("is_special", [False, True])
+def test_reasoning_block_that_the_template_opens_is_closed(family_directory, is_special):
+    original = copy.deepcopy(load_shared(family_directory("llama-chat")))
+    if is_special:
+        original.tokenizer.add_special_tokens({"additional_special_tokens": ["</think>"]})
+    template = original.tokenizer.chat_template.replace("assistant\n", "assistant\n<think>\n")
+    tokenizer = wrap_with_template(original, template).translation_tokenizer
+    assert tokenizer.prompt.suffix.endswith("assistant\n<think>\n\n</think>\n\n")
+    assert tokenizer.decode_output(tokenizer.tokenizer.encode("the cat</think> die katze"), "a") == "die katze"
+
+
+# As in TranslateGemma, the user's content is a list of one item with language codes.
+STRUCTURED_TEMPLATE = (
+    '{% set names = {"en": "English", "de": "German", "zh": "Chinese", "zh-Hant": "Chinese", "pt-BR": "Portuguese"} %}'
+    "{% for message in messages %}<|start|>{% if message.role == 'user' %}"
+    "{% if message.content | length != 1 %}{{ raise_exception('expected one item') }}{% endif %}"
+    "{% set item = message.content[0] %}{{ names[item.source_lang_code] + '>' + item.target_lang_code + ':\n' }}"
+    "{{ item.text | trim }}{% else %}{{ message.content }}{% endif %}<|end|>{% endfor %}"
+    "{% if add_generation_prompt %}<|start|>model{% endif %}"
+)
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"), [("deu_Latn", "de"), ("de-AT", "de"), ("pt_BR", "pt-BR"), ("zh-HK", "zh-Hant"), ("zh", "zh")]
+)
+def test_structured_template_gets_its_closest_language_code(family_directory, code, expected):
+    victim = wrap_with_template(load_shared(family_directory("llama-chat")), STRUCTURED_TEMPLATE, tgt_lang=code)
+    assert victim.translation_tokenizer.prompt.prefix == f"<|start|>English>{expected}:\n"
+
+
+@pytest.mark.parametrize(("options", "message"), [({"tgt_lang": "fr"}, "'fr'"), ({"prompt": "{source}"}, "--prompt")])
+def test_structured_template_refuses_other_languages_and_prompts(family_directory, options, message):
+    with pytest.raises(InputError, match=message):
+        wrap_with_template(load_shared(family_directory("llama-chat")), STRUCTURED_TEMPLATE, **options)
+
+
+def test_translategemma_architecture_translates_and_has_gradients(family_directory, tmp_path):
+    tokenizer = wrap_with_template(load_shared(family_directory("llama-chat")), STRUCTURED_TEMPLATE).tokenizer
+    shape = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2, "num_attention_heads": 4}
+    text_settings = {"vocab_size": len(tokenizer), "num_key_value_heads": 2, "head_dim": 8, "sliding_window": 16}
+    text_settings |= {"layer_types": ["sliding_attention", "full_attention"], "initializer_range": 0.3}
+    config = transformers.Gemma3Config(
+        text_config=shape | text_settings,
+        vision_config=shape | {"image_size": 16, "patch_size": 8},
+        mm_tokens_per_image=4,
+        initializer_range=0.3,
+    )
+    torch.manual_seed(0)
+    model = transformers.Gemma3ForConditionalGeneration(config)
+    model.get_input_embeddings().weight.data /= 100  # Otherwise, tied embeddings repeat the prompt's last token.
+    model.save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    victim = load_victim(tmp_path)
+    expected = []
+    for source in SOURCES:
+        content = [{"type": "text", "source_lang_code": "en", "target_lang_code": "de", "text": source}]
+        messages = [{"role": "user", "content": content}]
+        prompt = tokenizer.encode(tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True))
+        stop_ids = sorted(victim.translation_tokenizer.stop_token_ids)
+        options = {"max_new_tokens": 10, "do_sample": False, "eos_token_id": stop_ids}
+        output = victim.model.generate(torch.tensor([prompt]), attention_mask=torch.ones(1, len(prompt)), **options)
+        expected.append(tokenizer.decode(output[0, len(prompt) :], skip_special_tokens=True).strip())
+    assert victim.translate_texts(SOURCES) == expected
+    assert len(set(expected)) > 1
+    outputs = victim.compute_gradients([TeacherForcingRequest(*pair) for pair in PAIRS])
+    assert all(np.isfinite(output.loss) for output in outputs)

@@ -51,8 +51,13 @@ class VictimConfig(Config):
         if command:
             command = _get_program_name(command)
         if endpoint:
-            endpoint = re.sub(r"(?<=//)[^/]*@", "", re.split(r"[?#]", endpoint)[0], count=1)
+            endpoint = remove_url_secrets(endpoint)
         return replace(self, command=command, endpoint=endpoint)
+
+
+def remove_url_secrets(url: str) -> str:
+    """Return ``url`` without its credentials, query and fragment."""
+    return re.sub(r"(?<=//)[^/]*@", "", re.split(r"[?#]", url)[0], count=1)
 
 
 def _get_program_name(command: str) -> str:
