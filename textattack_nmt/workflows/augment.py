@@ -38,23 +38,32 @@ def create_augmentation_engine(model: ModelLike, victim_config: VictimConfig, re
     config = replace(recipe.config, side="source")
     victim: BaseVictim = NullVictim(victim_config)
     if get_attack_capabilities(recipe.create_spec(victim), "source"):
-        if not (model or victim_config.model or victim_config.command):
+        if not _has_victim(model, victim_config):
             raise InputError(f"{recipe.name} needs a --model; --recipe typos or natural makes noise without one")
         victim = load_victim(model, victim_config)
     return Engine(victim, recipe.create_spec(victim), config)
 
 
-def configure_augmentation(recipe: RecipeLike, options: dict[str, Any]) -> ConfiguredRecipe:
+def _has_victim(model: ModelLike, config: VictimConfig) -> bool:
+    return bool(model or config.model or config.command or config.endpoint)
+
+
+def configure_augmentation(
+    recipe: RecipeLike, options: dict[str, Any], model: ModelLike, victim_config: VictimConfig
+) -> ConfiguredRecipe:
+    """Without a victim, ``recipe`` defaults to ``natural``."""
     if options.get("side") not in (None, "source"):
         raise InputError("augmentation leaves references untouched, so --side can only be source")
-    return configure_recipe(recipe, options)
+    return configure_recipe(recipe or (None if _has_victim(model, victim_config) else "natural"), options)
 
 
-def create_source_variants(engine: Engine, pairs: Sequence[Pair], variant_count: int) -> list[list[str]]:
+def create_source_variants(
+    engine: Engine, pairs: Sequence[Pair], variant_count: int, first_step: int = 0
+) -> list[list[str]]:
     """Return each pair's source under ``variant_count`` independent draws, which share one backward pass."""
     clean_outputs = engine.compute_clean_outputs(pairs) if variant_count > 1 else None
     variants: list[list[str]] = [[] for _ in pairs]
-    for step in range(variant_count):
+    for step in range(first_step, first_step + variant_count):
         edit_sets = perturb_directly(engine, pairs, step)
         if edit_sets is None:
             edit_sets = [edits for edits, _ in engine.perturb_pairs(pairs, step=step, clean_outputs=clean_outputs)]
@@ -97,7 +106,7 @@ def augment_corpus(
         model: The victim, as for ``attack_corpus``, if the recipe needs one.
         pairs: The sentences, as for ``attack_corpus``.
         out: The output directory.
-        recipe: A recipe's name, ``FILE.py`` or class.
+        recipe: A recipe's name, ``FILE.py`` or class. The default is ``attention``, or ``natural`` without a victim.
         variants: The number of lines written for each pair.
         progress: Whether to show progress on stderr.
         **options: The options of ``nmt-attack augment``, with underscores.
@@ -105,7 +114,7 @@ def augment_corpus(
     if variants < 1:
         raise InputError(f"--variants must be at least 1, not {variants}")
     victim_config, data, recipe_options = split_options(options, VictimConfig, DataConfig)
-    configured = configure_augmentation(recipe, recipe_options)
+    configured = configure_augmentation(recipe, recipe_options, model, victim_config)
     corpus, output_directory = read_corpus(data, *get_languages(model, victim_config), pairs), Path(out)
     engine = create_augmentation_engine(model, victim_config, configured)
     is_model_free = not engine.capabilities and not hasattr(engine.spec.candidates, "models")
