@@ -11,7 +11,10 @@ from tests.conftest import EN_DE, FIXTURES, build_command, load_seq2seq
 from tests.synthetic_data import LANGUAGES, create_pairs, write_pairs
 from tests.training.helpers import interrupt_training, load_weights, read_files
 from textattack_nmt import AdversarialTrainer, train
+from textattack_nmt.core.config.training import TrainConfig
 from textattack_nmt.core.errors import InputError
+from textattack_nmt.training.loop import create_schedule, create_training_arguments
+from textattack_nmt.training.presets import FINE_TUNING
 
 PAIRS = create_pairs(40, seed=5)
 # The options with which release 0.1.0 wrote tests/fixtures/training-v1.
@@ -103,3 +106,23 @@ def test_two_cpu_processes_share_the_batches_under_accelerate(tiny_model, tmp_pa
 def test_the_directory_of_the_model_is_refused_as_output(tiny_model):
     with pytest.raises(InputError, match="choose another --out"):
         train(tiny_model, PAIRS, out=tiny_model, **OPTIONS)
+
+
+@pytest.mark.transformers
+def test_training_uses_the_requested_gpu_and_no_data_parallel(tmp_path, monkeypatch):
+    selected_devices, device = [], torch.device("cuda:1")
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "set_device", selected_devices.append)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (7, 5))
+    arguments = create_training_arguments(tmp_path, create_schedule(TrainConfig(), FINE_TUNING, 0, device))
+    assert (arguments.device, selected_devices[-1], arguments.n_gpu) == (device, device, 1)
+    assert arguments.train_batch_size == FINE_TUNING.batch_size
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+@pytest.mark.parametrize("loss", ["paper", "distillation"])
+def test_training_runs_on_the_last_gpu(tiny_model, tmp_path, loss):
+    device = f"cuda:{torch.cuda.device_count() - 1}"
+    train(tiny_model, PAIRS, out=tmp_path, loss=loss, device=device, measure="none", **OPTIONS)
+    assert not torch.equal(load_weights(tmp_path), load_weights(tiny_model))

@@ -11,19 +11,19 @@ from textattack_nmt.runtime.batch_runner import BatchRunner
 
 
 def select_device(name: str | None = None) -> torch.device:
-    """Return the device ``name``; for None, the GPU of this process's ``LOCAL_RANK``, or else the CPU."""
-    if name is None:
-        gpu_count = torch.cuda.device_count()
-        return torch.device(f"cuda:{int(os.environ.get('LOCAL_RANK', 0)) % gpu_count}" if gpu_count else "cpu")
+    """Return the device ``name``. None and ``cuda`` mean the GPU of ``LOCAL_RANK``; None falls back on the CPU."""
+    # device_count alone also counts the GPUs whose driver is too old for this build of torch.
+    if name in (None, "cuda") and torch.cuda.is_available():
+        return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())
     try:
-        return torch.empty(0, device=name).device
+        return torch.empty(0, device=name or "cpu").device
     except (RuntimeError, AssertionError) as error:
         raise InputError(f"--device {name} cannot be used: {summarize_error(error)}") from error
 
 
 def has_fast_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.cuda.get_device_capability(device)[0] >= 8
     return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
 
 

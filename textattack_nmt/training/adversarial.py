@@ -14,6 +14,7 @@ from textattack_nmt.core.teacher_forcing import TeacherForcingOutput
 from textattack_nmt.runtime.compatibility import freeze_sinusoidal_positions
 from textattack_nmt.runtime.device import create_padding_mask, pad_sequences
 from textattack_nmt.training.attack import configure_training_attack
+from textattack_nmt.training.loop import use_single_device
 from textattack_nmt.training.unpacking import UnpackedRow, unpack_row
 from textattack_nmt.wrappers.huggingface import teacher_forcing
 from textattack_nmt.wrappers.huggingface.seq2seq import Seq2SeqVictim
@@ -26,6 +27,7 @@ class AdversarialTrainer(Seq2SeqTrainer):
     """Each step adds, to the clean loss, the loss on an attacked source and decoder input with the clean labels.
 
     The attack reads the clean pass's own gradients and attention, so a step costs two passes and the candidates.
+    Each process trains on one GPU; use ``torchrun`` for several.
 
     Args:
         *args: The arguments of ``Seq2SeqTrainer``.
@@ -38,6 +40,8 @@ class AdversarialTrainer(Seq2SeqTrainer):
         super().__init__(*args, **kwargs)
         if self.processing_class is None:
             raise InputError("AdversarialTrainer needs the tokenizer, as processing_class")
+        use_single_device(self.args, self.args.device)
+        self._train_batch_size = self.args.train_batch_size
         freeze_sinusoidal_positions(self.model)
         # The weights change at every step, so a CTranslate2 conversion would never be reused.
         config = replace(VictimConfig.from_mapping(attack), decoder="transformers", device=str(self.args.device))

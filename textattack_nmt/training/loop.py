@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from safetensors import SafetensorError
-from transformers import PrinterCallback, Seq2SeqTrainingArguments, Trainer
+from transformers import PrinterCallback, Seq2SeqTrainingArguments, Trainer, TrainingArguments
 from transformers.trainer_pt_utils import LengthGroupedSampler
 
 from textattack_nmt.core.config.training import TrainConfig
@@ -47,7 +47,7 @@ def create_schedule(config: TrainConfig, defaults: ScheduleDefaults, seed: int, 
 
 
 def create_training_arguments(output_directory: Path, schedule: Schedule, **overrides: Any) -> Seq2SeqTrainingArguments:
-    return Seq2SeqTrainingArguments(
+    arguments = Seq2SeqTrainingArguments(
         output_dir=str(output_directory / CHECKPOINT_DIRECTORY),
         max_steps=schedule.steps,
         per_device_train_batch_size=schedule.batch_size,
@@ -69,6 +69,22 @@ def create_training_arguments(output_directory: Path, schedule: Schedule, **over
         report_to=[],
         **overrides,
     )
+    use_single_device(arguments, schedule.device)
+    return arguments
+
+
+def use_single_device(arguments: TrainingArguments, device: torch.device) -> None:
+    """Make this process train on ``device`` alone.
+
+    Trainer has no argument for this. It takes ``cuda:0``, and on several GPUs it wraps the model in DataParallel,
+    whose replicas bypass the hooks that our losses read.
+    """
+    if device.type != "cuda":
+        return
+    if arguments.world_size > 1 and arguments.device != device:
+        raise InputError(f"--device {device} differs from this process's device, {arguments.device}; omit --device")
+    vars(arguments).update(_setup_devices=device, _n_gpu=1)
+    torch.cuda.set_device(device)  # Accelerate uses the current device.
 
 
 class EpochSampler(LengthGroupedSampler):
