@@ -34,11 +34,10 @@ from textattack_nmt.engine.candidates.word_forms import WordFormGenerator
 from textattack_nmt.engine.constraints.base import EditConstraint
 from textattack_nmt.engine.constraints.semantic import SemanticConstraint
 from textattack_nmt.metrics.accumulator import compute_figures
-from textattack_nmt.metrics.bootstrap import average_runs, summarize_difference, summarize_samples
+from textattack_nmt.metrics.bootstrap import average_runs, summarize_samples
 from textattack_nmt.metrics.scorer import RowScorer
 from textattack_nmt.recipes.zeng_xiong_2021 import AttentionZengXiong2021
 from textattack_nmt.storage.files import write_json
-from textattack_nmt.studies.cells import Figures
 from textattack_nmt.training.checkpoints import is_trained
 from textattack_nmt.training.examples import iterate_text_pairs, store_pairs
 from textattack_nmt.training.fine_tuning import create_fine_tuning_trainer
@@ -53,6 +52,7 @@ DEFAULT_STEPS, EPOCHS = 160, int(os.environ.get("EPOCHS", 1))
 SEEDS, SENTENCES = int(os.environ.get("SEEDS", 3)), int(os.environ.get("SENTENCES", 500))
 STEPS, SCHEDULE_STEPS = int(os.environ.get("STEPS", DEFAULT_STEPS)), int(os.environ.get("SCHEDULE_STEPS", 800))
 FINE_TUNING = {"steps": STEPS, "batch_size": 32, "learning_rate": 3e-4, "save_steps": 10**6}
+type Figures = dict[str, Any]
 EN_JA = {"src_lang": "en", "tgt_lang": "ja"}
 TEST, SUBSET = "kyoto-en-ja/test.tsv", "kyoto-en-ja/subset.tsv"
 TANAKA_TRAIN = "tanaka/train.tsv"
@@ -136,8 +136,8 @@ def attack_model(model: str, pairs: list[Pair], attack: dict[str, Any]) -> list[
 
 
 def score_runs(runs: list[list[Row]]) -> Figures:
-    totals = [accumulate_scores(rows, SCORER).bootstrap.totals for rows in runs]
-    return compute_figures(average_runs(totals), SCORER.metrics)
+    bootstraps = [accumulate_scores(rows, SCORER).bootstrap for rows in runs]
+    return compute_figures(average_runs(bootstraps).totals, SCORER.metrics)
 
 
 def measure_model(model: str, attack: dict[str, Any], data: str = TEST) -> Figures:
@@ -162,8 +162,8 @@ def compare_figures(trained: dict[str, Any], control: dict[str, Any]) -> dict[st
             name: {key: summarize_samples(samples) for key, samples in figures.items()}
             for name, figures in (("trained", trained), ("control", control))
         },
-        "gain": summarize_difference(gain),
-        "clean_change": summarize_difference(trained["clean.bleu"] - control["clean.bleu"]),
+        "gain": summarize_samples(gain),
+        "clean_change": summarize_samples(trained["clean.bleu"] - control["clean.bleu"]),
         "share_won_back": summarize_samples(100 * gain / (control["clean.bleu"] - control["adversarial.bleu"])),
     }
 

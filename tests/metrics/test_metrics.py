@@ -1,11 +1,9 @@
 import subprocess
 import sys
 
-import numpy as np
 import pytest
 
 from textattack_nmt import score_files
-from textattack_nmt.metrics.bootstrap import Bootstrap, average_runs, compute_interval, compute_p_value, divide_samples
 from textattack_nmt.metrics.criteria import is_halved
 from textattack_nmt.metrics.ngram import Bleu
 from textattack_nmt.metrics.significance import adjust_p_values, compute_sign_test, compute_wilson_interval
@@ -51,38 +49,6 @@ def test_teapots_published_figures(shared):
     )
     figures = summary["source"]["chrf"], summary["damage"]["chrf_decrease"], summary["success"]["teapot"]
     assert figures == pytest.approx((86.908, 21.085, 65.20), abs=1e-3)
-
-
-def compute_totals(values, batch=50):
-    bootstrap = Bootstrap()
-    for start in range(0, len(values), batch):
-        bootstrap.add_rows([{"x": (value, 1)} for value in values[start : start + batch]])
-    return bootstrap.totals
-
-
-def compute_means(totals):
-    return divide_samples(*totals["x"].T)
-
-
-def test_the_interval_of_a_mean_is_the_textbook_one_however_rows_arrive():
-    values = np.random.default_rng(0).normal(10, 2, 400)
-    half = 1.96 * values.std() / 20
-    assert compute_interval(compute_means(compute_totals(values))) == pytest.approx(
-        [values.mean() - half, values.mean() + half], abs=0.03
-    )
-    np.testing.assert_allclose(compute_means(compute_totals(values)), compute_means(compute_totals(values, batch=7)))
-
-
-def test_pairing_finds_a_small_steady_difference_and_no_false_one():
-    values = np.random.default_rng(0).normal(10, 5, 200)
-    assert compute_p_value(compute_means(compute_totals(values + 0.01)) - compute_means(compute_totals(values))) < 0.01
-    assert compute_p_value(compute_means(compute_totals(values[::-1])) - compute_means(compute_totals(values))) > 0.5
-
-
-def test_an_interval_over_seeds_shows_their_spread():
-    assert compute_interval(
-        compute_means(average_runs([compute_totals([value] * 50) for value in (1, 2, 3)]))
-    ) == pytest.approx([1, 3], abs=0.34)
 
 
 @pytest.mark.parametrize(

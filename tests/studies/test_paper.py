@@ -6,10 +6,12 @@ import pytest
 from filelock import FileLock
 
 from tests.conftest import EN_DE
+from tests.metrics.helpers import create_mean
 from tests.synthetic_data import LANGUAGES, create_pairs, write_pairs
 from tests.training.helpers import read_files
 from textattack_nmt import study
 from textattack_nmt.core.errors import InputError
+from textattack_nmt.metrics.permutation import subtract_scores, summarize_difference
 from textattack_nmt.studies.claims import compute_trend, evaluate_claim
 from textattack_nmt.studies.tasks import run_shared_tasks
 
@@ -68,11 +70,22 @@ def test_a_task_that_another_process_holds_runs_last(tmp_path):
     assert order == ["second", "first"]
 
 
-def test_a_verdict_needs_the_whole_interval_on_one_side():
-    noise = np.random.default_rng(0).normal(0, 1, 1001)
-    verdicts = [evaluate_claim("", "", noise + shift)["verdict"] for shift in (3, 1, -3)]
-    assert verdicts == ["holds", "undecided", "reversed"]
+@pytest.mark.parametrize(
+    ("row_count", "shifts", "expected"),
+    [
+        (30, [3], "holds"),
+        (30, [0], "undecided"),
+        (30, [-3], "reversed"),
+        (5, [3], "undecided"),
+        (30, [3, 0], "undecided"),
+    ],
+)
+def test_a_verdict_needs_a_significant_permutation_test(row_count, shifts, expected):
+    values = np.random.default_rng(0).normal(0, 1, row_count)
+    contrasts = [subtract_scores(create_mean(values[::-1] + shift), create_mean(values)) for shift in shifts]
+    assert evaluate_claim("", "", *contrasts)["verdict"] == expected
 
 
 def test_the_trend_is_the_change_from_the_first_anchor_to_the_last():
-    assert compute_trend([np.array([2.0 * anchor]) for anchor in range(10)]) == pytest.approx([18])
+    trend = summarize_difference(compute_trend([create_mean([2.0 * anchor] * 6) for anchor in range(10)]))
+    assert (trend["value"], trend["p"]) == (18, 2 / 2**6)

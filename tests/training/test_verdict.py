@@ -2,12 +2,12 @@ import pytest
 
 from textattack_nmt.report.training import format_hardening_verdict
 
-GAIN, LOSS, UNDECIDED = [1, 3], [-3, -1], [-1, 1]
+GAIN, LOSS, UNDECIDED = {"value": 2, "p": 0.01}, {"value": -2, "p": 0.01}, {"value": 2, "p": 0.2}
 
 
 def create_row(bleu_change, error_interval=(0, 5)):
     return {
-        "bleu_change": {"interval": bleu_change},
+        "bleu_change": bleu_change,
         "before": {"errors": {"critical": {"interval": (0, 5)}}},
         "after": {"errors": {"critical": {"interval": error_interval}}},
     }

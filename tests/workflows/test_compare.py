@@ -57,3 +57,9 @@ def test_a_second_call_keeps_the_earlier_recipes(tiny_victim, tmp_path):
     assert list(second["recipes"]) == ["typos", "hotflip"]
     assert second["recipes"]["typos"]["seconds"] == first["recipes"]["typos"]["seconds"]
     assert len(second["paired"]) == 1
+
+
+def test_six_sentences_give_no_p_value_below_that_of_an_exact_test(tiny_victim, tmp_path):
+    comparison = compare(tiny_victim, PAIRS[:6], recipes=["natural^max_edits=1", "cascade"], out=tmp_path, **OPTIONS)
+    [pair] = comparison["paired"]
+    assert pair["value"] > 0 and 2 / 2**6 <= pair["p"] <= 0.25

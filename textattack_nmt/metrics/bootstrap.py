@@ -12,6 +12,7 @@ from math import exp, factorial
 import numpy as np
 
 RESAMPLE_COUNT = 1000
+BUCKET_BITS = 10
 type Statistics = Mapping[str, Sequence[float]]
 type Totals = dict[str, np.ndarray]
 
@@ -19,31 +20,45 @@ type Totals = dict[str, np.ndarray]
 _POISSON_TABLE = np.searchsorted(
     np.cumsum([exp(-1) / factorial(count) for count in range(12)]), (np.arange(2**16) + 0.5) / 2**16
 ).astype(float)
+# The bucket of each row index, cyclically. The powers of two come first, so that the first rows swap independently.
+_BUCKET_ORDER = np.array(
+    sorted(np.random.default_rng(0).permutation(range(1, 2**BUCKET_BITS)), key=lambda bucket: bucket.bit_count() > 1)
+)
 
 
 class Bootstrap:
-    """``totals[name]`` is (1 + RESAMPLE_COUNT, k): the weighted sums of the statistics called ``name``."""
+    """``totals[name]`` is (1 + RESAMPLE_COUNT, k): the weighted sums of the statistics called ``name``.
 
-    def __init__(self) -> None:
-        self.totals: Totals = {}
-        self._random = np.random.default_rng(0)
+    ``buckets[name]`` is (2 ** BUCKET_BITS, k): their sums over disjoint sets of rows, for the permutation test.
+    """
+
+    def __init__(self, totals: Totals | None = None, buckets: Totals | None = None) -> None:
+        self.totals, self.buckets = totals or {}, buckets or {}
+        self._random, self._row_count = np.random.default_rng(0), 0
 
     def add_rows(self, rows: Sequence[Statistics]) -> None:
         weights = np.ones((len(rows), 1 + RESAMPLE_COUNT))
         weights[:, 1:] = _POISSON_TABLE[self._random.integers(2**16, size=(len(rows), RESAMPLE_COUNT), dtype=np.uint16)]
+        row_buckets = _BUCKET_ORDER[(self._row_count + np.arange(len(rows))) % len(_BUCKET_ORDER)]
+        self._row_count += len(rows)
         for name in dict.fromkeys(name for row in rows for name in row):
             indices = [index for index, row in enumerate(rows) if name in row]
             values = np.array([rows[index][name] for index in indices], dtype=float)
             row_weights = weights if len(indices) == len(rows) else weights[indices]
             self.totals[name] = self.totals.get(name, 0) + row_weights.T @ values
+            buckets = self.buckets.setdefault(name, np.zeros((2**BUCKET_BITS, values.shape[1])))
+            np.add.at(buckets, row_buckets[indices], values)
 
 
-def average_runs(runs: Sequence[Totals]) -> Totals:
+def average_runs(runs: Sequence[Bootstrap]) -> Bootstrap:
     """Average several ``runs`` on the same rows. Each resample also draws its runs with replacement."""
     counts = np.random.default_rng(1).multinomial(len(runs), np.full(len(runs), 1 / len(runs)), RESAMPLE_COUNT)
     weights = np.vstack([np.ones(len(runs)), counts]) / len(runs)
-    names = [name for name in runs[0] if all(name in run for run in runs)]
-    return {name: np.einsum("br,rbw->bw", weights, np.stack([run[name] for run in runs])) for name in names}
+    names = [name for name in runs[0].totals if all(name in run.totals for run in runs)]
+    return Bootstrap(
+        {name: np.einsum("br,rbw->bw", weights, np.stack([run.totals[name] for run in runs])) for name in names},
+        {name: np.mean([run.buckets[name] for run in runs], axis=0) for name in names},
+    )
 
 
 def score_resamples(compute_score: Callable[[np.ndarray], float], totals: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from textattack_nmt.metrics.significance import SIGNIFICANCE_LEVEL
 from textattack_nmt.report.page import write_report
 from textattack_nmt.report.tables import Summary, Table, format_estimate
 from textattack_nmt.storage.files import open_atomic, read_json, write_json
@@ -13,17 +14,21 @@ STAGES = ("before", "after")
 
 
 def format_hardening_verdict(summary: Summary) -> str:
-    """A change counts only if its whole 95% interval is on one side of zero."""
+    """A change counts only if its permutation test is significant."""
     if not summary["selected_step"]:
         return (
             "The model did not improve: no checkpoint lowered the loss on noisy text within --max-clean-loss "
             f"{summary['settings']['max_clean_loss']}, so the saved weights are the original ones."
         )
-    intervals = {name: row["bleu_change"]["interval"] or (0, 0) for name, row in summary["inputs"].items()}
+    changes = {
+        name: change["value"]
+        for name, row in summary["inputs"].items()
+        if ((change := row["bleu_change"])["p"] or 1) < SIGNIFICANCE_LEVEL
+    }
     if summary["scored_against"] != "reference":
-        del intervals["clean"]  # The original scores 100 against itself.
-    gains = [name for name, (low, _) in intervals.items() if low > 0 and name != "clean"]
-    declines = [f"BLEU fell on {name} input" for name, (_, high) in intervals.items() if high < 0] + [
+        changes.pop("clean", None)  # The original scores 100 against itself.
+    gains = [name for name, change in changes.items() if change > 0 and name != "clean"]
+    declines = [f"BLEU fell on {name} input" for name, change in changes.items() if change < 0] + [
         f"critical errors rose on {name} input"
         for name, row in summary["inputs"].items()
         if row["after"]["errors"]["critical"]["interval"][0] > row["before"]["errors"]["critical"]["interval"][1]

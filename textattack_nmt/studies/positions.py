@@ -32,7 +32,10 @@ def summarize_positions(evaluator: ModelEvaluator) -> dict[str, Any]:
     attacks = select_columns({cell.name: evaluator.read_figures(cell) for cell in ATTACK_CELLS}, "bleu")
     return {
         "table1": summarize_columns(table1),
-        **{f"figure{number}": list(map(summarize_samples, curve)) for number, curve in enumerate(curves, 1)},
+        **{
+            f"figure{number}": [summarize_samples(point.samples) for point in curve]
+            for number, curve in enumerate(curves, 1)
+        },
         "attacks": summarize_columns(attacks),
         "claims": evaluate_position_claims(table1, curves, attacks),
     }
@@ -45,4 +48,4 @@ def select_columns(cells: Mapping[str, Figures], score: str) -> Figures:
 
 
 def summarize_columns(columns: Figures) -> dict[str, Any]:
-    return {name: summarize_samples(samples) for name, samples in columns.items()}
+    return {name: summarize_samples(score.samples) for name, score in columns.items()}

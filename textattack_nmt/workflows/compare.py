@@ -29,7 +29,7 @@ from textattack_nmt.engine.recipe import (
 )
 from textattack_nmt.engine.searches.cascade import DEFAULT_QUERY_BUDGET
 from textattack_nmt.metrics.accumulator import MetricAccumulator
-from textattack_nmt.metrics.bootstrap import summarize_difference
+from textattack_nmt.metrics.permutation import CorpusScore, subtract_scores, summarize_difference
 from textattack_nmt.metrics.scorer import RowScorer, has_critical_error
 from textattack_nmt.metrics.significance import compute_sign_test
 from textattack_nmt.report.comparison import create_comparison_table, format_comparison_verdicts
@@ -198,7 +198,7 @@ class ComparisonRunner:
                 flags.extend(has_critical_error(row.new_errors) for row in rows)
                 for row in rows:
                     examples.add_row(row, name)
-            drops[name], has_errors[name] = accumulator.compute_figures().get("damage.bleu_drop"), np.array(flags, bool)
+            drops[name], has_errors[name] = _get_bleu_drop(accumulator), np.array(flags, bool)
             summaries[name] = results.summary | {"seconds": seconds[name]}
         settings = serialize_settings(self.shared.config, *runner.configs, victim=runner.victim) | self.settings
         comparison = {
@@ -208,7 +208,7 @@ class ComparisonRunner:
             "recipes": summaries,
             "not_run": failures,
             "paired": [
-                {"first": first, "second": second, **summarize_difference(second_drop - first_drop)}
+                {"first": first, "second": second, **summarize_difference(subtract_scores(second_drop, first_drop))}
                 | {"errors": _compare_errors(has_errors[first], has_errors[second])}
                 for (first, first_drop), (second, second_drop) in combinations(drops.items(), 2)
                 if first_drop is not None and second_drop is not None
@@ -226,6 +226,16 @@ class ComparisonRunner:
         )
         write_json(self.output_directory / COMPARISON, comparison)
         return comparison
+
+
+def _get_bleu_drop(accumulator: MetricAccumulator) -> CorpusScore | None:
+    def compute_drop(statistics: np.ndarray) -> float:
+        clean, attacked = map(accumulator.scorer.metrics["bleu"].compute_score, statistics.reshape(2, -1))
+        return 100 * (clean - attacked) / clean if clean else np.nan
+
+    if "clean.bleu" not in accumulator.bootstrap.totals:
+        return None
+    return CorpusScore.from_bootstrap(accumulator.bootstrap, compute_drop, "clean.bleu", "adversarial.bleu")
 
 
 def _compare_errors(first: np.ndarray, second: np.ndarray) -> dict[str, float]:

@@ -8,8 +8,9 @@ from textattack_nmt.core.victim import BaseVictim
 from textattack_nmt.engine.attack import Engine
 from textattack_nmt.engine.recipe import configure_recipe
 from textattack_nmt.metrics.accumulator import MetricAccumulator
-from textattack_nmt.metrics.bootstrap import summarize_difference, summarize_samples
+from textattack_nmt.metrics.bootstrap import summarize_samples
 from textattack_nmt.metrics.error_rates import CRITICAL
+from textattack_nmt.metrics.permutation import CorpusScore, subtract_scores, summarize_difference
 from textattack_nmt.metrics.scorer import RowScorer
 from textattack_nmt.text.noise.registry import list_noise_types
 
@@ -69,7 +70,8 @@ def compare_models(
 
 
 def _compare_results(results: Sequence[MetricAccumulator], side: str, error_group: str) -> dict[str, Any]:
-    before, after = (result.compute_figures()[f"{side}.bleu"] for result in results)
+    compute_bleu = results[0].scorer.metrics["bleu"].compute_score
+    before, after = (CorpusScore.from_bootstrap(result.bootstrap, compute_bleu, f"{side}.bleu") for result in results)
     detectors = results[0].scorer.detectors
     assert detectors
 
@@ -80,7 +82,7 @@ def _compare_results(results: Sequence[MetricAccumulator], side: str, error_grou
         return {name: {"value": rate, "interval": interval} for name, (rate, interval) in estimates.items()}
 
     return {
-        "before": {"bleu": summarize_samples(before), "errors": summarize_errors(results[0])},
-        "after": {"bleu": summarize_samples(after), "errors": summarize_errors(results[1])},
-        "bleu_change": summarize_difference(after - before),
+        "before": {"bleu": summarize_samples(before.samples), "errors": summarize_errors(results[0])},
+        "after": {"bleu": summarize_samples(after.samples), "errors": summarize_errors(results[1])},
+        "bleu_change": summarize_difference(subtract_scores(after, before)),
     }
