@@ -36,9 +36,9 @@ class Dictionary:
             return True
         if self.source == "lemminflect":
             # simplemma's English dictionary includes obsolete spellings and misspellings ("ther", "similiar").
-            from textattack_nmt.languages.english import is_english_word
+            import lemminflect  # Slow to import, and it imports spaCy if that is installed.
 
-            return is_english_word(word.lower())
+            return len(word) > 1 and bool(lemminflect.getAllLemmas(word.lower()))
         return any(map(self.get_lemma, {word, word.lower(), word[:1] + word[1:].lower()}))
 
     def get_lemma(self, word: str) -> str | None:

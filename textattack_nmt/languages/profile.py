@@ -36,6 +36,7 @@ class LanguageProfile:
         self.sections = sections = self._merge_sections()
         self.is_cased: bool = sections["is_cased"]
         self.is_spaced: bool = sections["is_spaced"]
+        self.is_typed_directly: bool = sections["is_typed_directly"]
         self.has_accents: bool = sections["has_accents"]
         self.has_apostrophes: bool = sections["has_apostrophes"] or tag is None
         self.has_negation_cues = "negation" in sections
@@ -113,7 +114,8 @@ class LanguageProfile:
     @cached_property
     def dictionary(self) -> Dictionary:
         source = self.get_section("dictionary").get("source", self.language)
-        words = self.get_words("dictionary", "words") | self.get_words("names", "function_words")
+        words = self.get_words("dictionary", "words", "fixed_words") | self.get_words("names", "function_words")
+        words = words.union(*map(str.split, self.get_section("substitutes")))
         return Dictionary(source, words, self.get_words("dictionary", "clitics"))
 
     @property

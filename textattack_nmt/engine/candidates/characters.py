@@ -100,7 +100,7 @@ class CharacterNoiseGenerator(WordCandidateGenerator):
 
 
 def _create_short_word_typo(word: str, context: SentenceContext, random: HashRandom) -> str:
-    """Strike an adjacent key on the keyboard of the language, or else swap two letters or repeat one.
+    """Substitute an adjacent key on the keyboard of the language, or else swap two letters or repeat one.
 
     The paper's operations need four letters or a letter that is one key.
     """

@@ -16,13 +16,15 @@ class NoiseType:
     is_sentence_level: ClassVar[bool] = False
     # True if a reader recovers the original even where the result spells another word ("we're" to "were").
     preserves_meaning: ClassVar[bool] = False
+    # The attribute of ``LanguageProfile`` that must be true for the type to apply.
+    required_property: ClassVar[str | None] = None
 
     def __init__(self, language: str | None) -> None:
         self.profile = get_profile(language)
         self.language = self.profile.language
 
     def supports_language(self) -> bool:
-        return True
+        return self.required_property is None or bool(getattr(self.profile, self.required_property))
 
     def find_sites(self, sentence: SegmentedText) -> Sequence[Span]:
         """Return the spans of ``sentence.text`` that this type can edit; by default, its words."""

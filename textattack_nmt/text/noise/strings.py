@@ -1,7 +1,5 @@
 """String operations that several noise types use."""
 
-HAN_SCRIPTS = ("Hans", "Hant", "Jpan")
-
 
 def split_difference(old: str, new: str) -> tuple[str, str, str, str]:
     """Return the common prefix, the differing parts of ``old`` and ``new``, and the common suffix."""

@@ -22,9 +22,7 @@ def remove_accents(text: str) -> str:
 
 class AccentNoise(NoiseType):
     preserves_meaning = True
-
-    def supports_language(self) -> bool:
-        return self.profile.has_accents
+    required_property = "has_accents"
 
     def find_sites(self, sentence: SegmentedText) -> Sequence[Span]:
         return [span for span, word in zip(sentence.spans, sentence.words, strict=True) if not word.isascii()]

@@ -13,9 +13,7 @@ _WITHOUT_APOSTROPHES = str.maketrans("", "", "'’ʼ´")
 
 class ApostropheNoise(NoiseType):
     preserves_meaning = True
-
-    def supports_language(self) -> bool:
-        return self.profile.has_apostrophes
+    required_property = "has_apostrophes"
 
     def find_sites(self, sentence: SegmentedText) -> Sequence[Span]:
         if "'" not in sentence.text and "’" not in sentence.text:

@@ -12,9 +12,7 @@ from textattack_nmt.text.segmentation import SegmentedText
 
 class CaseNoise(NoiseType):
     preserves_meaning = True
-
-    def supports_language(self) -> bool:
-        return self.profile.is_cased
+    required_property = "is_cased"
 
     def find_sites(self, sentence: SegmentedText) -> Sequence[Span]:
         """Repeat the words that have a capital, so that they are about three quarters of the sites."""

@@ -3,13 +3,12 @@
 from textattack_nmt.languages.scripts import is_cjk
 from textattack_nmt.text.hash_random import HashRandom
 from textattack_nmt.text.noise.base import NoiseType
-from textattack_nmt.text.noise.strings import HAN_SCRIPTS, split_difference
+from textattack_nmt.text.noise.strings import split_difference
 from textattack_nmt.text.segmentation import split_graphemes
 
 
 class DroppedLetterNoise(NoiseType):
-    def supports_language(self) -> bool:
-        return self.profile.script not in HAN_SCRIPTS
+    required_property = "is_typed_directly"
 
     def perturb_text(self, old: str, random: HashRandom) -> str:
         if len(old) < 3 or is_cjk(old):

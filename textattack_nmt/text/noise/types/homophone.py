@@ -10,7 +10,6 @@ from textattack_nmt.languages.japanese import convert_to_hiragana, get_japanese_
 from textattack_nmt.languages.scripts import is_cjk
 from textattack_nmt.text.hash_random import HashRandom
 from textattack_nmt.text.noise.base import NoiseType
-from textattack_nmt.text.noise.strings import HAN_SCRIPTS
 
 # An input method offers the most frequent conversions first.
 _CONVERSION_COUNT = 4
@@ -84,7 +83,7 @@ class HomophoneNoise(NoiseType):
     preserves_meaning = True
 
     def supports_language(self) -> bool:
-        return self.profile.script in HAN_SCRIPTS
+        return not self.profile.is_typed_directly
 
     def perturb_text(self, old: str, random: HashRandom) -> str:
         if not is_cjk(old):

@@ -6,8 +6,7 @@ from textattack_nmt.text.noise.strings import split_difference
 
 
 class KeyboardNoise(NoiseType):
-    def supports_language(self) -> bool:
-        return bool(self.profile.keyboard)
+    required_property = "keyboard"
 
     def perturb_text(self, old: str, random: HashRandom) -> str:
         index = random.randrange(len(old))

@@ -7,9 +7,7 @@ from textattack_nmt.text.noise.base import NoiseType
 class UppercaseNoise(NoiseType):
     is_sentence_level = True
     preserves_meaning = True
-
-    def supports_language(self) -> bool:
-        return self.profile.is_cased
+    required_property = "is_cased"
 
     def perturb_text(self, old: str, random: HashRandom) -> str:
         return self.profile.uppercase_text(old)
