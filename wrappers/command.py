@@ -44,6 +44,16 @@ def parse_command(command: str) -> list[str]:
     return arguments
 
 
+def get_program_name(command: str) -> str:
+    """Return the name of the program, without the arguments, which may hold keys."""
+    first_word = re.match(r"""\s*(?:"([^"]*)"|'([^']*)'|((?:\\ |\S)*))""", command)
+    path = "".join(first_word.groups("")) if first_word else ""
+    # A quoted word with spaces is a path only if the file exists; otherwise it may include arguments.
+    if not os.path.exists(path.replace("\\ ", " ")):
+        path = re.split(r"[\s=]", path)[0]
+    return os.path.basename(path) or "command"
+
+
 class CommandVictim(BaseVictim):
     """Runs ``config.command`` without a shell. Sentences reach it on stdin only.
 
@@ -54,7 +64,7 @@ class CommandVictim(BaseVictim):
     min_batch_size = 2048
 
     def __init__(self, config: VictimConfig) -> None:
-        self._arguments = parse_command(config.command or "")
+        self._arguments = parse_command(config.get_backend_value())
         super().__init__(config.remove_secrets())
         if not shutil.which(self._arguments[0]):
             raise ModelError(f"cannot start the command {self.get_name()}: no such executable file")
@@ -63,7 +73,7 @@ class CommandVictim(BaseVictim):
         self._is_line_buffered: bool | None = None  # None until the first call has finished.
 
     def get_name(self) -> str:
-        return str(self.config.command)
+        return self.config.get_backend_value()
 
     def compute_fingerprint(self) -> None:
         return None

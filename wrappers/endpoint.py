@@ -31,7 +31,7 @@ class EndpointVictim(BaseVictim):
         if not config.model:
             raise InputError("--endpoint needs --model, the name of a model on that server")
         self._client = ChatClient(
-            str(config.endpoint),
+            config.get_backend_value(),
             config.model,
             key_variable="OPENAI_API_KEY",
             timeout=config.timeout,

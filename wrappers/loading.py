@@ -2,16 +2,20 @@
 
 import os
 from dataclasses import replace
+from pkgutil import resolve_name
 from typing import Any
 
+from textattack_nmt.core.config.base import format_flag
 from textattack_nmt.core.config.victim import VictimConfig
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.languages import get_base_language
+from textattack_nmt.core.registry import BACKENDS
 from textattack_nmt.core.victim import BaseVictim, Victim
 from textattack_nmt.wrappers.adapter import VictimAdapter, resolve_languages
 from textattack_nmt.wrappers.function import FunctionVictim, Translate
 
 ModelLike = str | os.PathLike[str] | Victim | Translate | None
+BLACK_BOX_BACKENDS = [name for name in BACKENDS if name != "model"]
 
 
 def get_languages(model: ModelLike, config: VictimConfig) -> tuple[str | None, str | None]:
@@ -27,7 +31,7 @@ def get_languages(model: ModelLike, config: VictimConfig) -> tuple[str | None, s
 
 
 def load_victim(model: ModelLike, config: VictimConfig) -> BaseVictim:
-    """Return the victim for ``model``, or for the model, command or endpoint of ``config`` if it is None.
+    """Return the victim for ``model``, or for the backend that ``config`` selects if it is None.
 
     ``model`` is a name or directory, a function from sentences to translations, an object that implements
     ``Victim``, or a TextAttack wrapper of a victim.
@@ -39,32 +43,22 @@ def load_victim(model: ModelLike, config: VictimConfig) -> BaseVictim:
     if victim is None or isinstance(victim, str | os.PathLike):
         return _load_named_victim(config if victim is None else replace(config, model=os.fspath(victim)))
     if hasattr(victim, "translate_batch"):
-        _refuse_options(config, "a victim object", "command", "endpoint", "prompt")
+        _refuse_options(config, "a victim object", *BLACK_BOX_BACKENDS, "prompt")
         return VictimAdapter(victim, config)
     if hasattr(victim, "generate"):
         raise InputError("pass a loaded model as Seq2SeqWrapper(model, tokenizer, src_lang=..., tgt_lang=...)")
     if not callable(victim):
         raise InputError(f"model must be a name, a directory, a function or a Victim; got {type(victim).__name__}")
-    _refuse_options(config, "a function", "command", "endpoint", "prompt")
+    _refuse_options(config, "a function", *BLACK_BOX_BACKENDS, "prompt")
     return FunctionVictim(victim, config)
 
 
 def _load_named_victim(config: VictimConfig) -> BaseVictim:
-    if config.endpoint is not None:
-        from textattack_nmt.wrappers.endpoint import EndpointVictim
-
-        _refuse_options(config, "--endpoint", "command", "prefix", "beams", "revision")
-        return EndpointVictim(config)
-    if bool(config.model) == bool(config.command):
-        raise InputError("name the victim with either --model or --command, or with --endpoint and --model")
-    if config.command:
-        from textattack_nmt.wrappers.command import CommandVictim
-
-        _refuse_options(config, "--command", "prompt")
-        return CommandVictim(config)
-    from textattack_nmt.wrappers.huggingface.loading import load_model_victim
-
-    return load_model_victim(config)
+    if not (name := config.get_backend_name()) or (name == "model" and not config.model):
+        raise InputError(f"name the victim with one of {', '.join(map(format_flag, BACKENDS))}")
+    other_backends = [other for other in BLACK_BOX_BACKENDS if other != name]
+    _refuse_options(config, format_flag(name), *other_backends, *BACKENDS[name].refused_options)
+    return resolve_name(BACKENDS[name].loader)(config)
 
 
 def _refuse_options(config: VictimConfig, backend: str, *names: str) -> None:

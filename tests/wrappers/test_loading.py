@@ -66,8 +66,8 @@ def test_loaded_victim_is_returned_from_its_wrapper():
 @pytest.mark.parametrize(
     ("model", "options", "message"),
     [
-        (None, {}, "either --model or --command"),
-        ("m", {"command": "cat"}, "either --model or --command"),
+        (None, {}, "one of --model, --command, --endpoint"),
+        ("m", {"command": "cat"}, "--model cannot be combined with --command"),
         (None, {"endpoint": "http://127.0.0.1/v1"}, "needs --model"),
         ("m", {"endpoint": "http://127.0.0.1/v1", "beams": 2}, "--beams cannot be combined with --endpoint"),
         (None, {"command": "cat", "prompt": "{source}"}, "--prompt cannot be combined with --command"),

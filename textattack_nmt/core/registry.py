@@ -5,13 +5,14 @@ import re
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
 
+from textattack_nmt.core.config.base import option
 from textattack_nmt.core.errors import InputError, summarize_error
 
 RECIPES = {
@@ -39,6 +40,43 @@ METRICS = {
     "bleu": "textattack_nmt.metrics.ngram:create_bleu",
     "chrf": "textattack_nmt.metrics.ngram:create_chrf",
     "bertscore": "textattack_nmt.metrics.bertscore:create_bertscore",
+}
+
+
+@dataclass(frozen=True)
+class Backend:
+    """A kind of victim. The option with the backend's name selects it, and ``loader`` takes the ``VictimConfig``."""
+
+    loader: str
+    # The backend's own options, which become fields of ``VictimConfig``.
+    options: Mapping[str, Any]
+    # Maps each option that may hold a key to a function that returns the part of its value that is safe to store.
+    secret_options: Mapping[str, str] = field(default_factory=dict)
+    # The options that a resumed job must repeat. The victim's fingerprint stands for the others.
+    identity_options: tuple[str, ...] = ()
+    refused_options: tuple[str, ...] = ()
+
+
+# If the options of several backends are set, the last of them is selected.
+BACKENDS = {
+    "model": Backend(
+        "textattack_nmt.wrappers.huggingface.loading:load_model_victim",
+        {"model": option(None, "a Hugging Face translator, by name or directory; with --endpoint, the server's model")},
+        identity_options=("prefix", "prompt", "dtype", "beams", "max_output_tokens", "decoder"),
+    ),
+    "command": Backend(
+        "textattack_nmt.wrappers.command:CommandVictim",
+        {"command": option(None, "a black-box victim: a command that translates stdin to stdout, line by line")},
+        secret_options={"command": "textattack_nmt.wrappers.command:get_program_name"},
+        refused_options=("model", "prompt"),
+    ),
+    "endpoint": Backend(
+        "textattack_nmt.wrappers.endpoint:EndpointVictim",
+        {"endpoint": option(None, "URL of an OpenAI-compatible server, ending in /v1; --model names its model")},
+        secret_options={"endpoint": "textattack_nmt.core.config.victim:remove_url_secrets"},
+        identity_options=("prompt", "max_output_tokens"),
+        refused_options=("prefix", "beams", "revision"),
+    ),
 }
 
 

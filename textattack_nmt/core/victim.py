@@ -88,9 +88,19 @@ class BaseVictim(ABC):
         self.languages = LanguagePair(config.src_lang, config.tgt_lang)
         self.cache: LRUCache[str, Translation] = LRUCache(CACHE_SIZE)
 
+    @property
+    def backend(self) -> BaseVictim:
+        """The victim inside all wrappers."""
+        return self
+
+    @property
+    def request_count(self) -> int:
+        """The number of HTTP requests so far, without retries."""
+        return 0
+
     @abstractmethod
     def translate_uncached(self, sources: list[str]) -> list[Translation]:
-        """Query the system for each of ``sources``, in order."""
+        """Query the system for each of ``sources``, in order. No cache or journal is read or written."""
 
     @abstractmethod
     def compute_fingerprint(self) -> str | None: ...
@@ -111,6 +121,13 @@ class BaseVictim(ABC):
 
     def open_journal(self, path: Path) -> None:  # noqa: B027
         """Serve translations from the file at ``path`` and append new ones to it. Only a metered victim does."""
+
+    def close(self) -> None:  # noqa: B027
+        """Release processes that the victim started. This also happens at garbage collection and at exit."""
+
+    def get_weights_version(self) -> int:
+        """Return a counter that increases when the model is changed in this process, which invalidates caches."""
+        return 0
 
     def get_name(self) -> str:
         """Return a name that is safe to store and display. It never includes command arguments or keys."""

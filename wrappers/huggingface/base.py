@@ -55,7 +55,7 @@ class TransformersVictim[T: (TranslationTokenizer, PromptTokenizer)](BaseVictim)
         self.settings = create_generation_settings(
             model, config.beams, self.translation_tokenizer.stop_token_ids, self.translation_tokenizer.pad_token_id
         )
-        self._weight_monitor = fingerprint.WeightMonitor(model)
+        self._weight_monitor, self._weights_version = fingerprint.WeightMonitor(model), 0
         self._reset_derived_state()
 
     @abstractmethod
@@ -93,7 +93,12 @@ class TransformersVictim[T: (TranslationTokenizer, PromptTokenizer)](BaseVictim)
 
     def _check_weights(self) -> None:
         if self._weight_monitor.has_changed(self.model):
+            self._weights_version += 1
             self._reset_derived_state()
+
+    def get_weights_version(self) -> int:
+        self._check_weights()
+        return self._weights_version
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_decoder": None}

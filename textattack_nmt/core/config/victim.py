@@ -1,24 +1,35 @@
 """Options that select and configure the victim."""
 
-import os
 import re
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass, make_dataclass, replace
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, Self
 
 from textattack_nmt.core.config.base import Config, option
+from textattack_nmt.core.registry import BACKENDS
 
 SENTENCES_PER_TIMEOUT = 128
+SECRET_OPTIONS = {name: path for backend in BACKENDS.values() for name, path in backend.secret_options.items()}
+IDENTITY_OPTIONS = {"src_lang", "tgt_lang"}.union(*(backend.identity_options for backend in BACKENDS.values()))
+_BACKEND_OPTIONS = [(name, Any, field) for backend in BACKENDS.values() for name, field in backend.options.items()]
+BLACK_BOX_OPTIONS = (*(name for name, *_ in _BACKEND_OPTIONS if name != "model"), "timeout", "concurrency")
+
+if TYPE_CHECKING:
+
+    @dataclass(frozen=True, kw_only=True)
+    class BackendOptions(Config):
+        model: str | None = None
+
+else:
+    BackendOptions = make_dataclass("BackendOptions", _BACKEND_OPTIONS, bases=(Config,), frozen=True, kw_only=True)
 
 
 @dataclass(frozen=True, kw_only=True)
-class VictimConfig(Config):
+class VictimConfig(BackendOptions):
+    """The options that backends share, after those that ``BACKENDS`` declares."""
+
     title = "victim"
 
-    model: str | None = option(
-        None, "a Hugging Face translator, by name or directory; with --endpoint, the server's model name"
-    )
-    command: str | None = option(None, "a black-box victim: a command that translates stdin to stdout, line by line")
-    endpoint: str | None = option(None, "URL of an OpenAI-compatible server, ending in /v1; --model names its model")
     src_lang: str | None = option(None, "source language, such as en, zh or eng_Latn")
     tgt_lang: str | None = option(None, "target language")
     prefix: str | None = option(None, "text before each source, in place of the one that the languages imply")
@@ -45,25 +56,20 @@ class VictimConfig(Config):
     concurrency: int = option(8, "concurrent requests to --endpoint", type=int, minimum=1, maximum=1000)
     trust_remote_code: bool = option(False, "let the victim's repository run its own code")
 
+    def get_backend_name(self) -> str | None:
+        """Return the key in ``BACKENDS`` that these options select, which is also the name of its option, or None."""
+        return next((name for name in reversed(BACKENDS) if getattr(self, name) is not None), None)
+
+    def get_backend_value(self) -> str:
+        """Return the value of the option that selects the backend."""
+        return getattr(self, str(self.get_backend_name()))
+
     def remove_secrets(self) -> Self:
-        """Return a copy that is safe to store: no arguments in ``command``, no credentials or query in ``endpoint``."""
-        command, endpoint = self.command, self.endpoint
-        if command:
-            command = _get_program_name(command)
-        if endpoint:
-            endpoint = remove_url_secrets(endpoint)
-        return replace(self, command=command, endpoint=endpoint)
+        """Return a copy that is safe to store."""
+        secrets = {name: value for name in SECRET_OPTIONS if (value := getattr(self, name))}
+        return replace(self, **{name: resolve_name(SECRET_OPTIONS[name])(value) for name, value in secrets.items()})
 
 
 def remove_url_secrets(url: str) -> str:
     """Return ``url`` without its credentials, query and fragment."""
     return re.sub(r"(?<=//)[^/]*@", "", re.split(r"[?#]", url)[0], count=1)
-
-
-def _get_program_name(command: str) -> str:
-    first_word = re.match(r"""\s*(?:"([^"]*)"|'([^']*)'|((?:\\ |\S)*))""", command)
-    path = "".join(first_word.groups("")) if first_word else ""
-    # A quoted word with spaces is a path only if the file exists; otherwise it may include arguments.
-    if not os.path.exists(path.replace("\\ ", " ")):
-        path = re.split(r"[\s=]", path)[0]
-    return os.path.basename(path) or "command"
