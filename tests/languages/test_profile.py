@@ -1,5 +1,6 @@
 import pickle
 from itertools import pairwise
+from statistics import fmean
 
 import pytest
 from hypothesis import given, settings
@@ -114,3 +115,17 @@ def test_sentences_cover_all_text_except_whitespace(text, tag):
     pieces = [text[start:end] for start, end in pairwise(offsets)]
     assert offsets == sorted(offsets) and not "".join(pieces[::2]).strip()
     assert all(piece and piece == piece.strip() for piece in pieces[1::2])
+
+
+def test_german_names_are_protected_and_most_nouns_are_not(shared):
+    """A capitalized word counts as a name if the English source has it too."""
+    sources, texts = (
+        (shared / f"data/ntrex/{code}.txt").read_text("utf-8").splitlines()[700:] for code in ("en", "de")
+    )
+    verdicts = {True: [], False: []}
+    for source, text in zip(sources, texts, strict=True):
+        source_words = {word.text for word in find_words(source)}
+        for start, _, word in find_words(text):
+            if word.istitle():
+                verdicts[word in source_words].append(get_profile("de").is_name(word, text, start))
+    assert fmean(verdicts[True]) > 0.9 and fmean(verdicts[False]) < 0.2
