@@ -55,7 +55,7 @@ def load_victim(model: ModelLike, config: VictimConfig) -> BaseVictim:
 
 def _load_named_victim(config: VictimConfig) -> BaseVictim:
     if not (name := config.get_backend_name()) or (name == "model" and not config.model):
-        raise InputError(f"name the victim with one of {', '.join(map(format_flag, BACKENDS))}")
+        raise InputError(f"name the victim with {' or '.join(map(format_flag, BACKENDS))}")
     other_backends = [other for other in BLACK_BOX_BACKENDS if other != name]
     _refuse_options(config, format_flag(name), *other_backends, *BACKENDS[name].refused_options)
     return resolve_name(BACKENDS[name].loader)(config)

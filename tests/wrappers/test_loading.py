@@ -66,7 +66,7 @@ def test_loaded_victim_is_returned_from_its_wrapper():
 @pytest.mark.parametrize(
     ("model", "options", "message"),
     [
-        (None, {}, "one of --model, --command, --endpoint"),
+        (None, {}, "--model or --command or --endpoint"),
         ("m", {"command": "cat"}, "--model cannot be combined with --command"),
         (None, {"endpoint": "http://127.0.0.1/v1"}, "needs --model"),
         ("m", {"endpoint": "http://127.0.0.1/v1", "beams": 2}, "--beams cannot be combined with --endpoint"),
