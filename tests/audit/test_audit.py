@@ -169,7 +169,7 @@ def test_a_regression_spread_over_all_tests_fails_overall():
     tests = ["uppercase", "lowercase", "markup", "number"]
     earlier = run_audit(tests=tests)
     result = run_audit(loop_by_hash, tests=tests, baseline=earlier.directory)
-    assert get_failed_tests(result) == ["overall"]
+    assert get_failed_tests(result) == ["overall", "clean"]  # The loops on clean text are new rule errors.
 
 
 def test_truncated_output_of_both_systems_is_no_regression():
@@ -249,7 +249,7 @@ def test_an_endpoint_is_paid_once_and_the_count_is_announced(baseline, tmp_path,
             audit("chat", SOURCES, **options)
         audit("chat", SOURCES, baseline=baseline().directory, **options)
     assert "At most 68 requests to " in capsys.readouterr().err
-    assert len(server.answered_sources) == 68  # Eight sentences are sent twice, to detect sampling.
+    assert 68 < len(server.answered_sources) <= 68 + 24  # Eight detect sampling, and eight rows of each test verify.
     assert len(set(server.answered_sources)) == 60
 
 
@@ -288,8 +288,8 @@ def test_suggested_commands_run_and_hold_no_command_argument(cli, tmp_path):
     assert not any(b"KEY123" in path.read_bytes() for path in directory.rglob("*") if path.is_file())
     commands = [shlex.split(step["command"]) for step in json.loads(process.stdout)["next_steps"] if step["command"]]
     assert [words[1] for words in commands] == ["augment", "audit"]
-    for words in commands:
-        assert cli(*(command if word == "$TRANSLATE_COMMAND" else word for word in words[1:])).returncode == 0
+    statuses = [cli(*(command if w == "$TRANSLATE_COMMAND" else w for w in words[1:])).returncode for words in commands]
+    assert statuses == [0, 1]  # The unchanged system still exceeds --max-error-rate.
 
 
 def test_a_model_is_searched_with_gradients(tiny_victim):

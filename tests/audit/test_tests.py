@@ -60,4 +60,4 @@ def test_a_sample_is_distinct_and_independent_of_the_input_order():
 
 
 def test_a_row_without_a_reference_is_audited_too():
-    assert sample_sentences([Pair("a", ("b",)), Pair("c", ("",))], 5).pairs == [Pair("a"), Pair("c")]
+    assert sample_sentences([Pair("a", ("b",)), Pair("c", ("",))], 5).pairs == [Pair("a", ("b",)), Pair("c")]

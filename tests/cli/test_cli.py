@@ -192,3 +192,14 @@ def test_a_full_temporary_directory_gets_one_line(tmp_path, option, rows):
 def test_heavy_libraries_load_only_where_needed(module, absent):
     code = f"import sys, textattack_nmt.{module}; print({absent!r} in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+@pytest.mark.parametrize(("limit", "status"), [(100, 0), (0, 1)])
+def test_a_closed_pipe_does_not_change_the_exit_status(tmp_path, limit, status):
+    (tmp_path / "log.tsv").write_text("source\ttranslation\n" + "".join(f"{n} dogs\t{n * n} Hunde\n" for n in range(9)))
+    arguments = ["check", "--data", tmp_path / "log.tsv", *EN_DE, "--measure", "none", "--max-error-rate", limit]
+    reader, writer = os.pipe()
+    os.close(reader)
+    process = subprocess.run(build_command(*arguments, "--out", tmp_path / "out"), stdout=writer, stderr=writer)
+    os.close(writer)
+    assert process.returncode == status

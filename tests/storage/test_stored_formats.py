@@ -1,13 +1,15 @@
-"""What release 0.1.0 stored still opens, and the stored keys do not change by accident."""
+"""What a release stored still opens, and the stored keys do not change by accident."""
 
 import json
 import shutil
 
 import pytest
 
-from tests.conftest import FIXTURES, RULES_ONLY, load_seq2seq
+from tests.audit.victims import OPTIONS, PAIRS, copy_uppercase, create_victim, strip_tags
+from tests.conftest import FIXTURES, RULES_ONLY
 from tests.synthetic_data import LANGUAGES, create_pairs
-from textattack_nmt import Results, attack_corpus, read_finished_rows, replay
+from textattack_nmt import Results, attack_corpus, audit, read_finished_rows, replay
+from textattack_nmt.audit.result import AuditResult
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.storage.serialization import deserialize_row, serialize_row
 
@@ -19,10 +21,8 @@ def read_files(directory):
     return {path.relative_to(directory): path.read_bytes() for path in directory.rglob("*") if path.is_file()}
 
 
-def test_finished_results_open_whole_and_replay(tmp_path):
+def test_finished_results_replay(tmp_path):
     results = Results(FINISHED)
-    for row, line in zip(results, (FINISHED / "results.jsonl").read_bytes().splitlines(), strict=True):
-        assert json.loads(line).items() <= json.loads(json.dumps(serialize_row(row))).items()
     translations = {row.source: row.translation for row in results}
     translations |= {row.adversarial_source: row.adversarial_translation for row in results}
     summary = replay(
@@ -38,26 +38,45 @@ def test_results_of_a_later_format_are_refused(tmp_path):
         Results(tmp_path)
 
 
-def test_an_unfinished_job_resumes_with_its_own_settings(tiny_victim, tmp_path, monkeypatch):
-    monkeypatch.setattr("textattack_nmt.core.config.measure.MeasureConfig.uses_models", False)
+def test_an_unfinished_job_of_release_0_1_0_is_refused_untouched_and_its_rows_open(tiny_victim, tmp_path):
     directory = shutil.copytree(UNFINISHED, tmp_path / "old")
-    resumed = attack_corpus(tiny_victim, out=directory, protect="none", **UNFINISHED_JOB)
-    uninterrupted = attack_corpus(tiny_victim, protect="none", **UNFINISHED_JOB)
-    assert [row.edits for row in resumed] == [row.edits for row in uninterrupted]
-    assert resumed.summary["adversarial"] == uninterrupted.summary["adversarial"]
-    assert resumed.summary["new_errors"] == uninterrupted.summary["new_errors"]
-
-
-@pytest.mark.parametrize("change", ["defaults", "weights"])
-def test_an_unfinished_job_that_would_now_differ_is_refused_untouched(tiny_model, tmp_path, change):
-    directory, victim = shutil.copytree(UNFINISHED, tmp_path / "old"), load_seq2seq(tiny_model)
-    if change == "weights":
-        victim.model.final_logits_bias[0, 5] += 100
-    options, message = ({}, "protect=none") if change == "defaults" else ({"protect": "none"}, "translated differently")
-    with pytest.raises(InputError, match=message):
-        attack_corpus(victim, out=directory, **options, **UNFINISHED_JOB)
+    with pytest.raises(InputError, match=r"release 0\.1\.0"):
+        attack_corpus(tiny_victim, out=directory, **UNFINISHED_JOB, **RULES_ONLY)
     assert read_files(directory) == read_files(UNFINISHED)
     assert [row.index for row in read_finished_rows(directory)] == list(range(64))
+
+
+def is_contained(stored, current):
+    if isinstance(stored, dict):
+        return all(is_contained(value, current[key]) for key, value in stored.items())
+    if isinstance(stored, list):
+        return len(stored) == len(current) and all(map(is_contained, stored, current))
+    return stored == current
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*-v1/**/results.jsonl")), ids=lambda path: path.parent.name)
+def test_every_stored_row_opens_whole(path):
+    for row, line in zip(Results(path.parent), path.read_bytes().splitlines(), strict=True):
+        assert is_contained(json.loads(line), json.loads(json.dumps(serialize_row(row))))
+
+
+def test_an_audit_of_release_0_2_0_opens_and_serves_as_a_baseline():
+    stored = AuditResult(FIXTURES / "audit-v1")
+    assert str(stored).startswith("Not ready to ship: it fails on inline tags")
+    same, worse = (audit(create_victim(fault), baseline=stored.directory) for fault in (strip_tags, copy_uppercase))
+    assert same.summary["baseline"]["counts"]["changed_output_count"] == 0
+    assert same.passed
+    assert [f["id"] for f in same.summary["findings"]] == [f["id"] for f in stored.summary["findings"]]
+    assert worse.summary["baseline"]["comparisons"]["uppercase"]["worse_count"] == 6
+
+
+def test_rows_of_other_detectors_are_not_continued(tmp_path):
+    directory = shutil.copytree(FIXTURES / "unfinished-audit-v1", tmp_path / "old")
+    with pytest.raises(InputError, match="rows from other detectors"):
+        audit(
+            create_victim(strip_tags), PAIRS[:12], tests=["uppercase", "markup"], effort=0.12, out=directory, **OPTIONS
+        )
+    assert read_files(directory) == read_files(FIXTURES / "unfinished-audit-v1")
 
 
 def test_rows_survive_serialization(tiny_victim):

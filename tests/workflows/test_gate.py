@@ -108,11 +108,11 @@ def test_a_victim_that_samples_is_charged_only_for_damage_beyond_its_variation(p
         return [" ".join(w if generator.random() < 0.7 else "so" for w in text.split()) for text in texts]
 
     robust = run_gate(lambda texts: sample_translations(translate_robustly(texts)), pairs * 5).summary
-    fragile = run_gate(lambda texts: sample_translations(translate_word_by_word(texts)), pairs * 5).summary
+    sensitive = run_gate(lambda texts: sample_translations(translate_word_by_word(texts)), pairs * 5).summary
     low, high = robust["intervals"]["damage.bleu_drop"]
     assert robust["victim_samples"]
     assert low < 0 < high
-    assert fragile["intervals"]["damage.bleu_drop"][0] > 0
+    assert sensitive["intervals"]["damage.bleu_drop"][0] > 0
 
 
 @with_and_without_references

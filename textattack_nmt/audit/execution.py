@@ -14,6 +14,7 @@ from textattack_nmt.audit.plan import CLEAN, SEARCH, AuditTest
 from textattack_nmt.audit.sharing import SharedVictim
 from textattack_nmt.core.config.runtime import RuntimeConfig
 from textattack_nmt.core.progress import create_progress
+from textattack_nmt.core.records import Pair
 from textattack_nmt.corpus.reading import Corpus
 from textattack_nmt.storage.results import SUMMARY, Results, read_finished_rows
 from textattack_nmt.storage.shards import get_worker_rank
@@ -23,6 +24,17 @@ from textattack_nmt.workflows.replay import replay_results
 from textattack_nmt.workflows.victim_checks import METERED_PROBE_SIZE
 
 TEST_DIRECTORY, REPLAY_DIRECTORY = "tests", "replays"
+
+
+class SentenceList(Corpus):
+    """Unlike in a ``Corpus``, a pair without a reference is scored against its clean translation, and not skipped."""
+
+    def __init__(self, pairs: Sequence[Pair]) -> None:
+        super().__init__(pairs)
+        self.pairs = pairs
+
+    def __iter__(self) -> Iterator[Pair]:
+        return iter(self.pairs)
 
 
 @dataclass(frozen=True)
@@ -41,7 +53,7 @@ def create_test_step(runner: JobRunner, test: AuditTest, output_directory: Path,
 
     def run_test() -> Results:
         engine = create_engine(runner, test.recipe)
-        corpus, settings = Corpus(test.pairs), {"has_gradients": engine.is_white_box}
+        corpus, settings = SentenceList(test.pairs), {"has_gradients": engine.is_white_box}
         return run_recipe(runner, test.recipe, engine, corpus, directory, settings, runtime, label=test.name)
 
     return Step(test.name, directory, len(test.pairs), test.max_query_count, run_test)

@@ -3,30 +3,32 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import xxhash
 
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.records import NO_DAMAGE, Detection, Row
+from textattack_nmt.core.summaries import Finding, Kind
+from textattack_nmt.metrics.regression import get_critical_types
 from textattack_nmt.storage.serialization import serialize_edits, serialize_errors
 
 ID_LENGTH = 12
 _ID = re.compile(rf"[0-9a-f]{{{ID_LENGTH}}}")
 
 
-def is_tested(row: Row, kind: str) -> bool:
+def is_edited(kind: Kind) -> bool:
+    """Whether a test of ``kind`` edits sentences, and so counts only the errors that the edit causes."""
+    return kind not in ("clean", "generated")
+
+
+def is_tested(row: Row, kind: Kind) -> bool:
     """Whether ``row`` counts in the denominator of a test of ``kind``."""
-    return row.status != "skipped" and (kind == "clean" or bool(row.edits) or row.reason == NO_DAMAGE)
+    return row.status != "skipped" and (not is_edited(kind) or bool(row.edits) or row.reason == NO_DAMAGE)
 
 
-def get_row_errors(row: Row, kind: str) -> tuple[Detection, ...]:
-    """Return the errors that a test of ``kind`` is charged with. Those of the clean translation belong to ``clean``."""
-    return row.errors if kind == "clean" else row.new_errors
-
-
-def get_critical_types(errors: Iterable[Detection]) -> set[str]:
-    return {error.type for error in errors if error.is_critical}
+def get_row_errors(row: Row, kind: Kind) -> tuple[Detection, ...]:
+    """Return the errors that a test of ``kind`` counts. Those of the clean translation belong to ``clean``."""
+    return row.new_errors if is_edited(kind) else row.errors
 
 
 def create_finding_id(victim_input: str, error_types: Iterable[str]) -> str:
@@ -34,13 +36,13 @@ def create_finding_id(victim_input: str, error_types: Iterable[str]) -> str:
     return xxhash.xxh3_64_hexdigest("\0".join([victim_input, *sorted(error_types)]).encode())[:ID_LENGTH]
 
 
-def get_finding_id(row: Row, kind: str) -> str | None:
+def get_finding_id(row: Row, kind: Kind) -> str | None:
     error_types = get_critical_types(get_row_errors(row, kind))
     return create_finding_id(row.adversarial_source, error_types) if error_types else None
 
 
-def serialize_finding(row: Row, test: str, kind: str, row_number: int, accepted_ids: frozenset[str]) -> dict[str, Any]:
-    finding_id = get_finding_id(row, kind)
+def serialize_finding(row: Row, test: str, kind: Kind, row_number: int | None, accepted_ids: frozenset[str]) -> Finding:
+    finding_id = str(get_finding_id(row, kind))
     return {
         "id": finding_id,
         "test": test,
@@ -51,7 +53,7 @@ def serialize_finding(row: Row, test: str, kind: str, row_number: int, accepted_
         "intended_source": row.intended_source,
         "edits": serialize_edits(row.edits),
         "clean_translation": row.translation,
-        "translation": row.translation if kind == "clean" else row.adversarial_translation,
+        "translation": row.adversarial_translation if is_edited(kind) else row.translation,
         "errors": serialize_errors(error for error in get_row_errors(row, kind) if error.is_critical),
     }
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import batched, islice
 from math import ceil
-from typing import Literal
 
 from textattack_nmt.audit.behaviors import BEHAVIORS, Sentence
 from textattack_nmt.audit.consistency import keeps_name_spelling
@@ -13,6 +12,7 @@ from textattack_nmt.audit.sentences import hash_source
 from textattack_nmt.core.config.audit import AuditConfig
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.records import Edits, Pair
+from textattack_nmt.core.summaries import Kind
 from textattack_nmt.engine.recipe import ConfiguredRecipe, configure_recipe
 from textattack_nmt.engine.searches.cascade import DEFAULT_QUERY_BUDGET
 from textattack_nmt.metrics.gate import MIN_TESTED_ROWS
@@ -43,8 +43,6 @@ NOISE_DESCRIPTIONS = {
     "swapped_letters": "swapped letters",
     "keyboard": "keyboard typos",
 }
-
-type Kind = Literal["clean", "noise", "behavior", "search"]
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,20 @@
 """The error rates of one test: an item of ``tests`` in ``audit.json``."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from textattack_nmt.audit.execution import TEST_DIRECTORY
 from textattack_nmt.audit.findings import get_finding_id, get_row_errors, is_tested
 from textattack_nmt.audit.plan import AuditTest
-from textattack_nmt.core.config.detection import ERROR_TYPES
+from textattack_nmt.core.config.detection import CRITICAL_TYPES, ERROR_TYPES
 from textattack_nmt.core.records import Row
+from textattack_nmt.core.summaries import Rate, TestSummary
+from textattack_nmt.detectors.suite import DetectorSuite
 from textattack_nmt.metrics.error_rates import CRITICAL, ErrorCounter
 
 
 def summarize_test(
-    test: AuditTest, rows: Sequence[Row], judged_types: Iterable[str], accepted_ids: frozenset[str]
-) -> dict[str, Any]:
+    test: AuditTest, rows: Sequence[Row], detectors: DetectorSuite, accepted_ids: frozenset[str]
+) -> TestSummary:
     """A test without a tested row has a ``skip_reason``, and a type that was not judged has None. Neither has 0."""
     counter, accepted_count = ErrorCounter(), 0
     for row in (row for row in rows if is_tested(row, test.kind)):
@@ -24,12 +25,15 @@ def summarize_test(
         counter.add_errors("new_errors", get_row_errors(row, test.kind))
         counter.add_errors("repeated_errors", row.repeated_errors)
 
-    def estimate_rate(name: str) -> dict[str, Any]:
+    def estimate_rate(name: str) -> Rate:
         rate, interval = counter.estimate_rate("new_errors", name) if counter.row_count else (None, None)
         return {"error_count": counter.counts["new_errors"][name], "error_rate": rate, "interval": interval}
 
+    def estimate_type_rate(name: str) -> Rate:
+        return {**estimate_rate(name), "is_critical": name in (*CRITICAL_TYPES, *detectors.critical_types)}
+
     # The name test has its own detector.
-    judged_types = {*judged_types, *{test.name} & {"name"}} if counter.row_count else set()
+    judged_types = [*detectors.error_types, *{test.name} & {"name"}] if counter.row_count else []
     return {
         "kind": test.kind,
         "noise_type": test.name if test.kind == "noise" else None,
@@ -41,7 +45,7 @@ def summarize_test(
         "accepted_count": accepted_count,
         "repeated_error_count": counter.counts["repeated_errors"][CRITICAL],
         "query_count": sum(max(0, row.queries - (test.kind != "clean")) for row in rows),
-        "types": {name: estimate_rate(name) if name in judged_types else None for name in ERROR_TYPES},
+        "types": dict.fromkeys(ERROR_TYPES) | {name: estimate_type_rate(name) for name in judged_types},
     }
 
 

@@ -4,15 +4,16 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from textattack_nmt.audit.execution import TEST_DIRECTORY
 from textattack_nmt.audit.plan import CLEAN
 from textattack_nmt.core.config.audit import AuditConfig
 from textattack_nmt.core.config.base import Config, format_flag
 from textattack_nmt.core.config.data import DataConfig
+from textattack_nmt.core.phrases import join_phrases
+from textattack_nmt.core.summaries import Assessment, Gate, NextStep, TestSummary
 from textattack_nmt.core.victim import BaseVictim, Capability
-from textattack_nmt.report.audit_tables import fails_on_clean_text, join_phrases, rank_causes
+from textattack_nmt.report.audit_tables import fails_on_clean_text, rank_causes
 
 CAUSE_COUNT = 4
 COMMAND_VARIABLE = '"$TRANSLATE_COMMAND"'
@@ -34,8 +35,6 @@ DEFAULT_FIX = "Correct the spelling before translating, or train on such noise."
 # The tests of input that some products never receive.
 OPTIONAL_TESTS = ("placeholder", "markup", "paragraph", "lookalike")
 
-type Record = dict[str, Any]
-
 
 @dataclass(frozen=True)
 class RecommendationBuilder:
@@ -47,7 +46,9 @@ class RecommendationBuilder:
     configs: Sequence[Config]
     output_directory: Path
 
-    def create_next_steps(self, assessment: Record, tests: Mapping[str, Record], gate: Record | None) -> list[Record]:
+    def create_next_steps(
+        self, assessment: Assessment, tests: Mapping[str, TestSummary], gate: Gate | None
+    ) -> list[NextStep]:
         if assessment["status"] == "broken":
             path = self.output_directory / TEST_DIRECTORY / CLEAN / "results.csv"
             return [_create_step(f"Check the languages and how the system is called. Its output is in {path}.")]
@@ -72,7 +73,7 @@ class RecommendationBuilder:
             )
         return [*steps, self._suggest_comparison()]
 
-    def _suggest_hardening(self, noise_names: Sequence[str]) -> Record:
+    def _suggest_hardening(self, noise_names: Sequence[str]) -> NextStep:
         victim_config, directory = self.victim.config, self.output_directory
         if Capability.GRADIENTS in self.victim.capabilities and victim_config.model:
             victim_options = _format_options(victim_config, ("decoder", "timeout", "concurrency"))
@@ -87,7 +88,7 @@ class RecommendationBuilder:
         text = "If you can retrain the system, run this on its training data to add such noise:"
         return _create_step(text, "augment", *arguments, *_format_option("out", f"{directory}-noisy"))
 
-    def _suggest_comparison(self) -> Record:
+    def _suggest_comparison(self) -> NextStep:
         victim_config, directory = self.victim.config, self.output_directory
         if not (victim_config.model or victim_config.command):
             return _create_step(f"After a change, audit the system again with `baseline={str(directory)!r}`.")
@@ -110,11 +111,11 @@ class RecommendationBuilder:
         return [*_format_option("source", path), "--format", "text"]
 
 
-def _create_step(text: str, *arguments: str) -> Record:
+def _create_step(text: str, *arguments: str) -> NextStep:
     return {"text": text, "command": " ".join(["nmt-attack", *arguments]) if arguments else None}
 
 
-def _describe_cause(name: str, test: Record, error_count: int) -> Record:
+def _describe_cause(name: str, test: TestSummary, error_count: int) -> NextStep:
     share = f"{100 * test['error_count'] / error_count:.0f}% of the errors come from {test['description']}"
     return _create_step(f"{share}. {RECOMMENDED_FIXES.get(name, DEFAULT_FIX)}")
 

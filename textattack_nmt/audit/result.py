@@ -2,9 +2,10 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 from textattack_nmt.core.errors import InputError
+from textattack_nmt.core.summaries import AuditSummary
 from textattack_nmt.report.audit_text import format_audit
 from textattack_nmt.storage.files import read_json
 from textattack_nmt.storage.output_directory import check_format_version
@@ -21,16 +22,15 @@ class AuditResult:
     def __init__(self, directory: str | os.PathLike[str], *, owner: object = None) -> None:
         self.directory, self._owner = Path(directory), owner
         path = self.directory / AUDIT
-        summary = read_json(path) if path.is_file() else None
-        if not isinstance(summary, dict) or not {"tests", "assessment", "settings"} <= summary.keys():
+        if not path.is_file() or not isinstance(summary := read_json(path), dict):
             raise InputError(f"{self.directory} holds no finished audit")
         check_format_version(summary, path)
-        self.summary: dict[str, Any] = summary
+        self.summary = cast(AuditSummary, summary)
 
     @property
     def exit_status(self) -> int:
         """0 if every requested gate holds, 1 if one fails, and 2 if the system could not be judged."""
-        return int(self.summary["exit_status"])
+        return self.summary["exit_status"]
 
     @property
     def passed(self) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from textattack_nmt.audit.baseline import Baseline
 from textattack_nmt.audit.consistency import create_consistency_detectors
@@ -16,6 +16,7 @@ from textattack_nmt.core.config.detection import DetectorConfig
 from textattack_nmt.core.config.measure import MeasureConfig
 from textattack_nmt.core.config.runtime import RuntimeConfig
 from textattack_nmt.core.records import Pair
+from textattack_nmt.core.summaries import Assessment
 from textattack_nmt.core.victim import BaseVictim
 from textattack_nmt.metrics.scorer import has_critical_error
 from textattack_nmt.storage.results import Results
@@ -24,12 +25,12 @@ from textattack_nmt.workflows.attack_job import JobRunner
 
 @dataclass(frozen=True)
 class AuditOutcome:
-    """``results`` and ``replays`` are keyed by test. ``fault`` is an assessment that ended the audit at ``clean``."""
+    """``results`` and ``replays`` are keyed by test. A ``sanity_failure`` ends the audit at ``clean``."""
 
     tests: Sequence[AuditTest]
     results: dict[str, Results]
     replays: dict[str, Results]
-    fault: dict[str, Any] | None = None
+    sanity_failure: Assessment | None = None
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,8 @@ class AuditRunner:
         tests = [planner.plan_test(name, sources) for name in (CLEAN, *names)]
         replay_steps = {
             name: create_replay_step(self.jobs, baseline, name, output_directory, set(sources))
-            for name in (baseline.select_test_names(names) if baseline else ())
-            if baseline
+            for name in (CLEAN, *names)
+            if baseline and name in baseline.results
         }
 
         def create_steps(planned_tests: Sequence[AuditTest]) -> dict[str, Step]:
@@ -73,9 +74,9 @@ class AuditRunner:
         with open_executor(self.victim, [*steps.values(), *replay_steps.values()], progress=progress) as executor:
             results = executor.run_steps({CLEAN: steps[CLEAN]})
             clean_rows = list(results[CLEAN])
-            if fault := check_clean_rows(clean_rows, self.victim.languages):
+            if sanity_failure := check_clean_rows(clean_rows, self.victim.languages):
                 skipped_tests = [replace(test, skip_reason="the audit ended after clean") for test in tests[1:]]
-                return AuditOutcome([tests[0], *skipped_tests], results, {}, fault)
+                return AuditOutcome([tests[0], *skipped_tests], results, {}, sanity_failure)
             self.victim.add_clean_rows(clean_rows)
             self.detectors.add_clean_rows(clean_rows)
             # An error that a sentence has on its own would count against the length of the input that contains it.

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import xxhash
 
@@ -26,7 +26,7 @@ def hash_source(source: str, key: str = "") -> int:
 
 
 def sample_sentences(corpus: Iterable[Pair], max_count: int) -> SentenceSample:
-    """Keep the ``max_count`` sources with the lowest hashes. References are kept only if all of them have one."""
+    """Keep the ``max_count`` sources with the lowest hashes."""
     heap: list[tuple[int, int, Pair]] = []
     sources, row_number, is_complete = set(), 0, True
     for row_number, pair in enumerate(corpus, 1):
@@ -39,6 +39,6 @@ def sample_sentences(corpus: Iterable[Pair], max_count: int) -> SentenceSample:
     if not heap:
         raise InputError("every row of the input is empty")
     rows = sorted((number, pair) for _, number, pair in heap)
-    has_references = all(pair.usable_references for _, pair in rows)
-    pairs = [pair if has_references else Pair(pair.source) for _, pair in rows]
+    # An empty reference would make a job skip its row.
+    pairs = [replace(pair, references=pair.usable_references) for _, pair in rows]
     return SentenceSample(pairs, {pair.source: number for number, pair in rows}, row_number, is_complete)

@@ -56,8 +56,11 @@ class SharedVictim(BaseVictim):
         return self._translate_once(self._translations, self.delegate.translate_batch, sources)
 
     def translate_uncached(self, sources: list[str]) -> list[Translation]:
+        return self.delegate.translate_uncached(sources)
+
+    def translate_again(self, sources: list[str]) -> list[Translation]:
         """Return a second, independent translation of each source. All tests share it as their control."""
-        return self._translate_once(self._repeated_translations, self.delegate.translate_uncached, sources)
+        return self._translate_once(self._repeated_translations, self.delegate.translate_again, sources)
 
     def _translate_once(
         self, cache: Any, translate: Callable[[list[str]], list[Translation]], sources: Sequence[str]

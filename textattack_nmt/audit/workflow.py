@@ -5,25 +5,28 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from textattack_nmt.audit.baseline import read_baseline
+from textattack_nmt.audit.baseline import Baseline, store_inherited_files
 from textattack_nmt.audit.findings import read_accepted_ids
-from textattack_nmt.audit.plan import CLEAN_SENTENCES, scale_count, select_test_names
+from textattack_nmt.audit.plan import CLEAN, CLEAN_SENTENCES, scale_count, select_test_names
 from textattack_nmt.audit.recommendations import RecommendationBuilder
-from textattack_nmt.audit.result import AuditResult
+from textattack_nmt.audit.result import AUDIT, AuditResult
 from textattack_nmt.audit.runner import AuditRunner
 from textattack_nmt.audit.sentences import sample_sentences
 from textattack_nmt.audit.writer import AuditWriter
-from textattack_nmt.core.config.audit import AuditConfig, AuditGateConfig
+from textattack_nmt.core.config.audit import AuditConfig
 from textattack_nmt.core.config.base import parse_configs
 from textattack_nmt.core.config.data import DataConfig
 from textattack_nmt.core.config.detection import DetectorConfig
+from textattack_nmt.core.config.gate import AuditGateConfig
 from textattack_nmt.core.config.measure import MeasureConfig
 from textattack_nmt.core.config.runtime import RuntimeConfig
 from textattack_nmt.core.config.victim import VictimConfig
+from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.languages import get_base_language
 from textattack_nmt.corpus.reading import read_corpus
+from textattack_nmt.metrics.gate import validate_limits
 from textattack_nmt.storage.identity import create_job_identity, serialize_settings
-from textattack_nmt.storage.output_directory import initialize_output_directory
+from textattack_nmt.storage.output_directory import MANIFEST, initialize_output_directory
 from textattack_nmt.text.protection import Protection
 from textattack_nmt.workflows.attack_job import JOURNAL
 from textattack_nmt.workflows.options import resolve_output_directory
@@ -43,33 +46,42 @@ def audit(
     Args:
         model: The system, as for ``attack_corpus``.
         pairs: Sources, ``(source, reference)`` tuples or dataset rows. Or name files with ``source=`` or ``data=``.
-            With ``baseline=``, the sentences and languages default to the baseline's.
+            With ``baseline=``, the sentences, languages and settings default to the baseline's.
         out: The audit directory. Without it, the audit lasts as long as the returned object.
         progress: Whether to show progress on stderr.
         **options: The options of ``nmt-attack audit``, with underscores.
     """
+    output_directory, owner = resolve_output_directory(out)
+    baseline = None if options.get("baseline") is None else Baseline(os.fspath(options["baseline"]), output_directory)
+    if baseline:
+        languages = get_languages(model, VictimConfig.from_mapping(options))
+        options = baseline.inherit_options(options | dict(zip(("src_lang", "tgt_lang"), languages, strict=True)))
     victim_config, data, config, gates, measures, detection, runtime = parse_configs(
         options, VictimConfig, DataConfig, AuditConfig, AuditGateConfig, MeasureConfig, DetectorConfig, RuntimeConfig
     )
-    output_directory, owner = resolve_output_directory(out)
+    if gates.max_new_errors is not None and not baseline:
+        raise InputError("--max-new-errors counts the errors that are new since a --baseline; name one")
     accepted_ids = read_accepted_ids(gates.accepted)
     Protection.from_values(config.protect)  # Reports an invalid value before the model loads.
     src_lang, tgt_lang = get_languages(model, victim_config)
-    baseline = read_baseline(gates.baseline, output_directory) if gates.baseline is not None else None
-    if baseline:
-        stored = baseline.get_languages()
-        src_lang, tgt_lang = src_lang or stored["src_lang"], tgt_lang or stored["tgt_lang"]
-        baseline.check_languages(src_lang, tgt_lang)
-        victim_config = replace(victim_config, src_lang=src_lang, tgt_lang=tgt_lang)
-        if pairs is None and not any((data.source, data.data, data.dataset, data.test_set, data.sample)):
-            pairs = baseline.get_pairs()
+    if baseline and pairs is None and not any((data.source, data.data, data.dataset, data.test_set, data.sample)):
+        pairs = baseline.get_pairs()
     names = select_test_names(config.tests, get_base_language(src_lang))
     corpus = read_corpus(data, src_lang, tgt_lang, pairs)
     sample = sample_sentences(corpus, scale_count(CLEAN_SENTENCES, config.effort))
     victim = load_victim(model, victim_config)
     runner = AuditRunner.create(victim, measures, detection)
+    validate_limits(gates, runner.detectors.error_types, [CLEAN, *names])
     identity = create_job_identity("audit", corpus.digest, runner.victim, config, measures, detection)
+    identity = identity.add_detectors(runner.detectors.get_signature())
+    settings = serialize_settings(data, config, gates, measures, detection, victim=victim)
+    differences = baseline.describe_differences(identity, settings) if baseline else []
     initialize_output_directory(output_directory, identity)
+    directories = [path.parent for path in sorted(output_directory.glob(f"*/**/{MANIFEST}"))]
+    is_final = gates.is_enabled and (output_directory / AUDIT).exists()
+    runner.jobs.verify_victim(directories, sample.pairs, output_directory, is_final=is_final)
+    runner.jobs.is_verified = True
+    store_inherited_files(output_directory, gates, detection)
     victim.open_journal(output_directory / JOURNAL)
     outcome = runner.run_audit(sample.pairs, names, config, runtime, baseline, output_directory, progress=progress)
     writer = AuditWriter(
@@ -78,8 +90,11 @@ def audit(
         gates=gates,
         baseline=baseline,
         accepted_ids=accepted_ids,
-        settings=serialize_settings(data, config, gates, measures, detection, victim=victim),
-        recommendations=RecommendationBuilder(victim, data, config, (measures, detection), output_directory),
+        settings=settings,
+        differences=differences,
+        recommendations=RecommendationBuilder(
+            victim, data, config, (replace(gates, baseline=None, no_inherit=()), measures, detection), output_directory
+        ),
     )
     writer.write_audit(outcome, output_directory)
     return AuditResult(output_directory, owner=owner)

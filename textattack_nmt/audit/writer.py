@@ -1,9 +1,7 @@
 """Builds ``audit.json``, and writes it with the files that are derived from it."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from textattack_nmt.audit.baseline import Baseline
 from textattack_nmt.audit.findings import get_finding_id, serialize_finding
@@ -15,7 +13,8 @@ from textattack_nmt.audit.result import AUDIT
 from textattack_nmt.audit.runner import AuditOutcome, AuditRunner
 from textattack_nmt.audit.sentences import SentenceSample
 from textattack_nmt.audit.verdict import assess_system, evaluate_gates, get_exit_status
-from textattack_nmt.core.config.audit import AuditGateConfig
+from textattack_nmt.core.config.gate import AuditGateConfig
+from textattack_nmt.core.summaries import AuditSummary, Record
 from textattack_nmt.report.audit_html import write_audit_report
 from textattack_nmt.report.audit_junit import format_junit
 from textattack_nmt.report.audit_markdown import format_markdown
@@ -31,7 +30,8 @@ class AuditWriter:
     gates: AuditGateConfig
     baseline: Baseline | None
     accepted_ids: frozenset[str]
-    settings: Mapping[str, Any]
+    settings: Record
+    differences: list[str]
     recommendations: RecommendationBuilder
 
     def write_audit(self, outcome: AuditOutcome, output_directory: Path) -> None:
@@ -45,22 +45,26 @@ class AuditWriter:
             write_json(output_directory / AUDIT, summary)
             remove_temporary_files(output_directory)
 
-    def _create_summary(self, outcome: AuditOutcome) -> dict[str, Any]:
+    def _create_summary(self, outcome: AuditOutcome) -> AuditSummary:
         victim, detectors, sample = self.runner.victim, self.runner.detectors, self.sample
         tests, findings = {}, []
         for test in outcome.tests:
             rows = list(outcome.results.get(test.name, ()))
-            tests[test.name] = summarize_test(test, rows, detectors.error_types, self.accepted_ids)
+            tests[test.name] = summarize_test(test, rows, detectors, self.accepted_ids)
             failed_rows = [row for row in rows if get_finding_id(row, test.kind)]
             findings += [
                 serialize_finding(row, test.name, test.kind, sample.row_numbers[row.source], self.accepted_ids)
                 for row in sorted(failed_rows, key=lambda row: (len(row.edits), len(row.adversarial_source)))
             ]
-        baseline = None
+        baseline, is_sampling = None, bool(self.runner.jobs.victim_samples)
         if self.baseline and outcome.replays:
-            baseline = compare_systems(self.baseline, outcome.replays, outcome.results.get(SEARCH), self.accepted_ids)
-        assessment = outcome.fault or assess_system(tests)
-        gate = evaluate_gates(assessment, tests, baseline, self.gates)
+            baseline = compare_systems(
+                self.baseline, outcome.replays, outcome.results.get(SEARCH), sample.pairs, self.accepted_ids
+            )
+            baseline["differences"] = self.differences
+            is_sampling |= self.baseline.summary["victim_samples"]
+        assessment = outcome.sanity_failure or assess_system(tests)
+        gate = evaluate_gates(assessment, tests, baseline, self.gates, is_sampling=is_sampling)
         return {
             "format_version": FORMAT_VERSION,
             "victim": victim.describe_victim(),
@@ -74,6 +78,7 @@ class AuditWriter:
                 "is_complete": sample.is_complete,
             },
             "victim_samples": bool(self.runner.jobs.victim_samples),
+            "detectors": detectors.get_signature(),
             "unjudged_types": detectors.unjudged_types,
             "tests": tests,
             "baseline": baseline,

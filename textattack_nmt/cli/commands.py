@@ -12,8 +12,6 @@ from textattack_nmt.cli.files import get_file_argument
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.records import escape_control_characters
 
-GATE_STATUSES = {"passed": 0, "failed": 1, "inconclusive": 2}
-
 type Summary = Mapping[str, Any]
 
 
@@ -36,25 +34,21 @@ def format_report_path(options: Mapping[str, Any]) -> str:
     return f"Report: {Path(options['out']) / 'report.html'}" if "out" in options else ""
 
 
-def _print_gated_result(
-    summary: Summary, tables: Sequence[object], verdicts: list[str], options: Summary, json: bool
-) -> int:
-    """Print the gate's verdict, which is the last of ``verdicts``, on stderr."""
-    gate_verdict = verdicts.pop() if summary.get("gate") else None
-    print_result([verdicts[0], *tables, *verdicts[1:], format_report_path(options)], summary if json else None)
+def _execute_job(workflow: Callable[..., Any], *, json: bool, **options: Any) -> int:
+    """Print the summary of a results directory, and the verdict of its gate on stderr."""
+    from textattack_nmt.metrics.gate import EXIT_STATUSES
+    from textattack_nmt.report.run import create_tables, format_verdicts
+
+    result = call_workflow(workflow, options)
+    summary = getattr(result, "summary", result)
+    headline, *verdicts = format_verdicts(summary)
+    gate_verdict = verdicts.pop() if summary["gate"] else None
+    print_result([headline, *create_tables(summary), *verdicts, format_report_path(options)], summary if json else None)
     if gate_verdict is None:
         return 0
     sys.stdout.flush()
     print(gate_verdict, file=sys.stderr)
-    return GATE_STATUSES[summary["gate"]["verdict"]]
-
-
-def _execute_attack(workflow: Callable[..., Any], *, json: bool, **options: Any) -> int:
-    from textattack_nmt.report.run import create_run_tables, format_run_verdicts
-
-    result = call_workflow(workflow, options)
-    summary = getattr(result, "summary", result)
-    return _print_gated_result(summary, create_run_tables(summary), format_run_verdicts(summary), options, json)
+    return EXIT_STATUSES[summary["gate"]["verdict"]]
 
 
 def execute_audit(*, json: bool, **options: Any) -> int:
@@ -69,22 +63,19 @@ def execute_audit(*, json: bool, **options: Any) -> int:
 
 
 def execute_run(**options: Any) -> int:
-    return _execute_attack(textattack_nmt.attack_corpus, **options)
+    return _execute_job(textattack_nmt.attack_corpus, **options)
 
 
 def execute_score(**options: Any) -> int:
-    return _execute_attack(textattack_nmt.score_files, **options)
+    return _execute_job(textattack_nmt.score_files, **options)
 
 
 def execute_replay(**options: Any) -> int:
-    return _execute_attack(textattack_nmt.replay, **options)
+    return _execute_job(textattack_nmt.replay, **options)
 
 
-def execute_check(*, json: bool, **options: Any) -> int:
-    from textattack_nmt.report.run import create_check_tables, format_check_verdicts
-
-    summary = call_workflow(textattack_nmt.check_translations, options).summary
-    return _print_gated_result(summary, create_check_tables(summary), format_check_verdicts(summary), options, json)
+def execute_check(**options: Any) -> int:
+    return _execute_job(textattack_nmt.check_translations, **options)
 
 
 def execute_compare(*, json: bool, **options: Any) -> int:

@@ -1,12 +1,13 @@
 """The entry point: one line for every error, and an exit status that a script can rely on."""
 
+import io
 import logging
 import os
 import signal
 import sys
 import traceback
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from textattack_nmt.cli.parser import build_parser
 from textattack_nmt.core.errors import NMTAttackError, summarize_error
@@ -25,18 +26,29 @@ def _raise_termination(*_: object) -> NoReturn:
     raise TerminationRequest
 
 
+class _Pipe(io.FileIO):
+    """Discards output once the reader has exited, as ``head`` does, so that the job and its status are unaffected."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return len(data)
+
+
 def launch() -> int:
     """Run ``main`` as the process's own program."""
     signal.signal(signal.SIGTERM, _raise_termination)
+    for name in ("stdout", "stderr"):
+        if (stream := getattr(sys, name)) and not stream.isatty():
+            pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
+            setattr(sys, name, io.TextIOWrapper(pipe, stream.encoding, stream.errors, line_buffering=True))
     return main(sys.argv[1:])
 
 
 def main(arguments: Sequence[str]) -> int:
     try:
         return _dispatch_command(list(arguments))
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return ERROR_STATUS
     except KeyboardInterrupt as error:
         _print_error("interrupted; finished work is kept; run the same command to resume")
         return 128 + (signal.SIGTERM if isinstance(error, TerminationRequest) else signal.SIGINT)

@@ -5,12 +5,12 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from textattack_nmt.core.config.audit import AuditConfig, AuditGateConfig
+from textattack_nmt.core.config.audit import AuditConfig
 from textattack_nmt.core.config.base import Config, Option, format_flag
 from textattack_nmt.core.config.check import CheckConfig
 from textattack_nmt.core.config.data import DataConfig
 from textattack_nmt.core.config.detection import DetectorConfig
-from textattack_nmt.core.config.gate import ErrorGateConfig, GateConfig
+from textattack_nmt.core.config.gate import AuditGateConfig, ErrorGateConfig, GateConfig
 from textattack_nmt.core.config.measure import MeasureConfig, ScoreConfig
 from textattack_nmt.core.config.runtime import RuntimeConfig
 from textattack_nmt.core.config.training import HardeningConfig, StudyConfig, TrainConfig

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from textattack_nmt.core.records import NO_DAMAGE, Row
+from textattack_nmt.detectors.suite import DetectorSuite
 from textattack_nmt.metrics.base import Metric
 from textattack_nmt.metrics.bootstrap import (
     Bootstrap,
@@ -18,12 +19,15 @@ from textattack_nmt.metrics.bootstrap import (
     summarize_difference,
 )
 from textattack_nmt.metrics.error_rates import ErrorCounter
-from textattack_nmt.metrics.scorer import RowScorer, ScoredRow, has_critical_error
+from textattack_nmt.metrics.regression import MIN_SCORE_CHANGE, RegressionTest
+from textattack_nmt.metrics.scorer import RowScorer, ScoredRow
 from textattack_nmt.metrics.significance import compute_sign_test
 
 SIDES = ("clean", "adversarial", "previous", "previous_clean")
 ERROR_GROUPS = ("errors", "adversarial_errors", "new_errors")
 ROW_COUNTS = ("total", "attacked", "unchanged", "skipped", "cut", "clean_bleu_zero", "empty", "tested")
+# A smaller rise of the graded error scores of a row's two translations, in sum, counts as none.
+MIN_ERROR_SCORE_CHANGE = 0.1
 
 
 def compute_figures(totals: Totals, metrics: Mapping[str, Metric]) -> dict[str, np.ndarray]:
@@ -44,41 +48,65 @@ def compute_damage(row: Row) -> float:
     return row.scores.get("previous_bleu", row.scores.get("clean_bleu", 0.0)) - row.scores.get("adversarial_bleu", 0.0)
 
 
-class MetricAccumulator:
-    def __init__(self, scorer: RowScorer) -> None:
-        self.scorer = scorer
-        self.bootstrap = Bootstrap()
+class ErrorAccumulator:
+    """Counts rows and their errors, which is all that ``check`` reports."""
+
+    def __init__(self, detectors: DetectorSuite | None) -> None:
+        self.detectors = detectors
         self.errors = ErrorCounter()
         self.counts: Counter[str] = Counter()
+
+    def add_rows(self, scored_rows: Sequence[ScoredRow]) -> None:
+        for scored in scored_rows:
+            self.counts["total"] += 1
+            self.counts[scored.row.status] += 1
+            self.counts["empty"] += not scored.row.source.strip()
+            if scored.row.status != "skipped":
+                self.errors.row_count += 1
+                self._count_row(scored)
+
+    def _count_row(self, scored: ScoredRow) -> None:
+        if scored.row.errors:
+            self.errors.add_errors("errors", scored.row.errors)
+
+    def create_summary(self) -> dict[str, Any]:
+        assert self.detectors
+        rows = {kind: self.counts[kind] for kind in ("total", "checked", "skipped", "empty")}
+        return {"rows": rows, **self.errors.summarize_rates(["errors"], self.detectors)}
+
+
+class MetricAccumulator(ErrorAccumulator):
+    def __init__(self, scorer: RowScorer) -> None:
+        super().__init__(scorer.detectors)
+        self.scorer = scorer
+        self.bootstrap = Bootstrap()
+        self.regression = RegressionTest()
         self.reference_counts: set[int] = set()
 
     def add_rows(self, scored_rows: Sequence[ScoredRow]) -> None:
         """Rows must arrive in index order, since the bootstrap weights depend on it."""
         self.bootstrap.add_rows([scored.statistics for scored in scored_rows])
-        for row in (scored.row for scored in scored_rows):
-            self.counts.update(("total", row.status))
-            self.counts["empty"] += not row.source.strip()
-            if row.status != "skipped":
-                self._count_row(row)
+        super().add_rows(scored_rows)
 
-    def _count_row(self, row: Row) -> None:
-        counts = self.counts
+    def _count_row(self, scored: ScoredRow) -> None:
+        row, counts = scored.row, self.counts
         counts["cut"] += row.cut
         counts["tested"] += row.status == "attacked" or row.reason == NO_DAMAGE
         counts["clean_bleu_zero"] += row.translation is not None and not row.scores["clean_bleu"]
         counts["repeated"] += row.repeated_translation is not None
         self.reference_counts.add(sum(bool(text.strip()) for text in row.references))
-        self.errors.row_count += 1
         for group in (*ERROR_GROUPS, "repeated_errors"):
             self.errors.add_errors(group, getattr(row, group))
         if row.previous_translation is not None:
             damage = compute_damage(row)
             counts["worse" if damage > 0 else "better" if damage < 0 else "same"] += 1
-            sides = {"clean": (row.previous_clean_errors, row.errors)}
-            for side, errors in (sides | {"adversarial": (row.previous_errors, row.adversarial_errors)}).items():
-                before, after = map(has_critical_error, errors)
-                counts[f"{side} new"] += after > before
-                counts[f"{side} fixed"] += after < before
+            self.regression.add_sentence(row, tuple(filter(str.strip, row.references)))
+            self.regression.add_input("clean", row, is_edited=False)
+            if row.edits:
+                self.regression.add_input("adversarial", row, is_edited=True)
+            self.regression.add_change("adversarial_bleu", damage, MIN_SCORE_CHANGE)
+            score_change = scored.statistics["previous.error_score_change"][0]
+            self.regression.add_change("error_score", score_change, MIN_ERROR_SCORE_CHANGE)
 
     def compute_figures(self) -> dict[str, np.ndarray]:
         return compute_figures(self.bootstrap.totals, self.scorer.metrics)
@@ -96,7 +124,7 @@ class MetricAccumulator:
         errors = self.errors.summarize_rates(groups, detectors) if detectors else {"intervals": {}}
         intervals = {name: compute_interval(samples) for name, samples in sorted(figures.items())}
         return {
-            "scored_against": "clean translation" if 0 in self.reference_counts else "reference",
+            "scored_against": self._describe_references(),
             "victim_samples": bool(self.counts["repeated"]),
             "signatures": self.scorer.get_signatures(reference_count),
             "rows": {kind: self.counts[kind] for kind in ROW_COUNTS},
@@ -106,6 +134,10 @@ class MetricAccumulator:
             **({"replay": self._summarize_replay(figures)} if "previous.bleu" in figures else {}),
         }
 
+    def _describe_references(self) -> str:
+        kinds = {"reference" if count else "clean translation" for count in self.reference_counts}
+        return " or ".join(sorted(kinds, reverse=True)) or "reference"
+
     def _summarize_replay(self, figures: Mapping[str, np.ndarray]) -> dict[str, Any]:
         counts = self.counts
         replay: dict[str, Any] = {kind: counts[kind] for kind in ("better", "same", "worse")}
@@ -114,8 +146,9 @@ class MetricAccumulator:
             replay["clean_bleu_change"] = summarize_difference(figures["clean.bleu"] - figures["previous_clean.bleu"])
         if self.scorer.detectors:
             replay["error_score_change"] = summarize_difference(figures["previous.error_score_change"])
-            for side in SIDES[:2]:
-                new_count, fixed_count = counts[f"{side} new"], counts[f"{side} fixed"]
-                p_value = round(compute_sign_test(new_count, fixed_count), 6)
-                replay[f"{side}_errors"] = {"new": new_count, "fixed": fixed_count, "p": p_value}
+        replay |= self.regression.create_summary()
+        for side in replay["comparisons"].keys() & SIDES:
+            new_count, fixed_count = (replay["comparisons"][side][key] for key in ("worse_count", "better_count"))
+            p_value = round(compute_sign_test(new_count, fixed_count), 6)
+            replay[f"{side}_errors"] = {"new": new_count, "fixed": fixed_count, "p": p_value}
         return replay

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from math import sqrt
 from typing import TYPE_CHECKING, Any
 
 from textattack_nmt.core.config.detection import ERROR_TYPES
 from textattack_nmt.core.records import Detection
+from textattack_nmt.core.summaries import ErrorRates, Rate
 from textattack_nmt.metrics.significance import compute_wilson_interval
 
 if TYPE_CHECKING:
@@ -58,3 +59,39 @@ class ErrorCounter:
             "detectors": detectors.get_signature(),
             "intervals": {f"{g}.{name}": interval for g in groups for name, (_, interval) in estimates[g].items()},
         }
+
+
+def get_error_rates(summary: Mapping[str, Any], group: str) -> ErrorRates:
+    """Return the rates of ``group`` in the ``summary`` of a results directory."""
+    rates = {
+        name: Rate(error_count=count, error_rate=summary[group][name], interval=summary["intervals"][f"{group}.{name}"])
+        for name, count in summary["error_counts"][group].items()
+    }
+    for name, rate in rates.items():
+        rate["is_critical"] = name in summary["critical_types"]
+    return {
+        **rates.pop(CRITICAL),
+        "row_count": summary["rows"]["total"] - summary["rows"]["skipped"],
+        "types": {**rates},
+    }
+
+
+def is_critical(name: str, rate: Rate | None) -> bool:
+    return rate is not None and rate.get("is_critical", name != "leaked_noise")
+
+
+def count_error_types(test: ErrorRates) -> dict[str, int]:
+    """Return the number of rows with each critical type that ``test`` found, most frequent first."""
+    counts = Counter({name: item["error_count"] for name, item in test["types"].items() if item})
+    return {name: count for name, count in (+counts).most_common() if is_critical(name, test["types"][name])}
+
+
+def format_main_type(test: ErrorRates) -> str:
+    name, count = next(iter(count_error_types(test).items()), ("none", 0))
+    if count == test["error_count"]:
+        return f"{name} error{'s' * (count != 1)}"
+    return f"mostly {name} errors" if 2 * count > test["error_count"] else "errors of several types"
+
+
+def format_errors(test: ErrorRates) -> str:
+    return f"{test['error_count']} of {test['row_count']}, {format_main_type(test)}"

@@ -1,101 +1,160 @@
-"""The release gate: a verdict and its reason, from a summary."""
+"""The release gate of every command: a verdict and its reason, from the checks that the limits ask for."""
 
-from collections.abc import Iterable, Mapping
-from itertools import islice
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
-from textattack_nmt.core.config.gate import GateConfig
+from textattack_nmt.core.config.base import format_flag
+from textattack_nmt.core.config.detection import ERROR_TYPES
+from textattack_nmt.core.config.gate import ErrorGateConfig
+from textattack_nmt.core.errors import InputError
+from textattack_nmt.core.phrases import format_count, join_phrases
 from textattack_nmt.core.records import LanguagePair, Row
-from textattack_nmt.metrics.sanity import SAMPLE_SIZE, find_malfunction
-from textattack_nmt.metrics.significance import SIGNIFICANCE_LEVEL, adjust_p_values
+from textattack_nmt.core.summaries import ErrorRates, Gate, Regression, ResultSummary, Verdict
+from textattack_nmt.metrics.error_rates import CRITICAL, format_errors, format_main_type, get_error_rates
+from textattack_nmt.metrics.sanity import find_sanity_failure
 
-PASSED, FAILED, INCONCLUSIVE = "passed", "failed", "inconclusive"
+# In order of precedence.
+EXIT_STATUSES: dict[Verdict, int] = {"failed": 1, "inconclusive": 2, "passed": 0}
 MIN_TESTED_ROWS = 3
+LISTED_TEST_COUNT = 3
 # Below this clean BLEU, a relative drop measures nothing.
 MIN_CLEAN_BLEU = 1.0
 # The percentage of clean translations with a critical error above which few errors can be new.
 MAX_CLEAN_ERROR_RATE = 50
-# The least mean rise of the graded error score that is a regression.
-MIN_ERROR_SCORE_CHANGE = 0.05
-
-type Summary = Mapping[str, Any]
 
 
-def create_verdict(verdict: str, reason: str, config: GateConfig) -> dict[str, Any]:
-    limits = {"fail_over": config.fail_over, "max_error_rate": config.max_error_rate}
-    return {"verdict": verdict, "reason": reason, **limits}
+class Check(NamedTuple):
+    """``failures`` maps each test that fails the check to its own reason."""
+
+    verdict: Verdict
+    reason: str
+    failures: Mapping[str, str] = {}
 
 
-def find_coverage_gap(tested_count: int, row_count: int) -> str | None:
-    """Return why ``tested_count`` of ``row_count`` non-empty rows are too few to judge, or None."""
+def create_gate(checks: Sequence[Check], config: ErrorGateConfig) -> Gate:
+    verdict = min((check.verdict for check in checks), key=list(EXIT_STATUSES).index)
+    return {
+        "verdict": verdict,
+        "reason": "; ".join(check.reason for check in checks if check.verdict == verdict),
+        "fail_over": getattr(config, "fail_over", None),
+        "max_error_rate": config.max_error_rate,
+        "failures": [{"test": name, "reason": text} for check in checks for name, text in check.failures.items()],
+    }
+
+
+def validate_limits(config: ErrorGateConfig, error_types: Collection[str], test_names: Collection[str] = ()) -> None:
+    """Raise ``InputError`` for a limit on a type or test that does not exist, which could never fail."""
+    for option, names in (("max_type_rate", {*ERROR_TYPES, *error_types}), ("max_test_rate", test_names)):
+        if unknown_names := config.parse_limits(option).keys() - names:
+            raise InputError(f"{format_flag(option)} takes {', '.join(sorted(names))}; got {min(unknown_names)!r}")
+
+
+def check_sanity(sample: Sequence[Row], languages: LanguagePair, tested_count: int, row_count: int) -> Check | None:
+    """Return why limits would mean nothing for the ``sample`` of ``tested_count`` of ``row_count`` rows, or None."""
+    if len(sample) >= MIN_TESTED_ROWS and (reason := find_sanity_failure(sample, languages)):
+        return Check("failed", reason)
     if tested_count < MIN_TESTED_ROWS or 2 * tested_count < row_count:
-        return f"only {tested_count} of {row_count} rows were tested; a gate needs half, and at least {MIN_TESTED_ROWS}"
+        reason = f"only {tested_count} of {row_count} rows were tested; a verdict needs half, and at least "
+        return Check("inconclusive", f"{reason}{MIN_TESTED_ROWS}")
     return None
+
+
+def check_limits(
+    tests: Mapping[str, ErrorRates], config: ErrorGateConfig, exempt_names: Collection[str] = ()
+) -> Iterator[Check]:
+    """Check each limit on a rate. The tests in ``exempt_names`` are held only to a limit of their own."""
+    test_limits = config.parse_limits("max_test_rate")
+    judged = {name: test for name, test in tests.items() if name not in exempt_names}
+    if config.max_error_rate is not None and judged.keys() - test_limits.keys():
+        yield _check_rate({n: test for n, test in judged.items() if n not in test_limits}, config.max_error_rate)
+    for name, limit in test_limits.items():
+        yield _check_rate({name: tests[name]}, limit)
+    for error_type, limit in config.parse_limits("max_type_rate").items():
+        yield _check_rate(judged, limit, error_type)
+
+
+def _check_rate(tests: Mapping[str, ErrorRates], limit: float, error_type: str | None = None) -> Check:
+    estimates = {name: test["types"].get(error_type) if error_type else test for name, test in tests.items()}
+    rates = {name: item["error_rate"] for name, item in estimates.items() if item and item["error_rate"] is not None}
+    noun, suffix = f"{error_type or ''} error rate".strip(), f", and the limit is {limit:g}%"
+    if not rates:
+        return Check("inconclusive", f"{error_type or join_phrases(list(tests))} has a limit, but was not judged")
+    failed = sorted((name for name in rates if rates[name] > limit), key=lambda name: -rates[name])
+    if not failed:
+        scope = f"highest {noun} of {len(rates)} tests" if len(rates) > 1 else f"{noun} of {min(rates)}"
+        return Check("passed", f"the {scope} is {max(rates.values()):.1f}%{suffix}")
+    phrases = [f"{n} ({rates[n]:.1f}%{'' if error_type else ', ' + format_main_type(tests[n])})" for n in failed]
+    reason = f"the {noun} exceeds {limit:g}% in {join_phrases(phrases, LISTED_TEST_COUNT, 'other test')}"
+    details = {name: "" if error_type else f" ({format_errors(tests[name])})" for name in failed}
+    return Check("failed", reason, {n: f"the {noun} is {rates[n]:.1f}%{details[n]}{suffix}" for n in failed})
+
+
+def check_regression(regression: Regression, label: str, max_new_errors: int | None, *, is_sampling: bool) -> Check:
+    """Compare with the system that ``label`` names. ``is_sampling`` is true if the output of either system varies."""
+    counts, failures = regression["counts"], {}
+    # The overall comparison names no cause, so it comes last.
+    for name, item in sorted(regression["comparisons"].items(), key=lambda item: (item[0] == "overall", item[1]["p"])):
+        if item["is_regression"]:
+            failures[name] = f"{item['worse_count']} worse, {item['better_count']} better, p = {item['p']:.2g}"
+    before, after = counts["previous_rule_error_count"], counts["rule_error_count"]
+    if max_new_errors is None and after > before and not is_sampling:
+        failures.setdefault("clean", f"{format_count(after, 'rule error')}, against {before} before")
+    changes = (
+        f"{counts['changed_output_count']:,} of {counts['input_count']:,} outputs changed: "
+        f"{format_count(counts['new_error_count'], 'new error')}, {counts['fixed_error_count']} fixed"
+    )
+    if failures:
+        listed = join_phrases([f"{name} ({text})" for name, text in failures.items()], LISTED_TEST_COUNT, "other test")
+        details = {name: f"a regression from {label} ({text})" for name, text in failures.items()}
+        return Check("failed", f"a regression from {label} in {listed}; {changes}", details)
+    if max_new_errors is not None and counts["new_error_count"] > max_new_errors:
+        return Check("failed", f"more new errors since {label} than the limit of {max_new_errors} ({changes})")
+    return Check("passed", f"no significant regression from {label} ({changes})")
 
 
 def evaluate_gate(
-    summary: Summary, rows: Iterable[Row], languages: LanguagePair, config: GateConfig
-) -> dict[str, Any] | None:
-    """Judge the ``summary`` of ``rows`` against the limits in ``config``. Return None if it sets none."""
+    summary: ResultSummary, sample: Sequence[Row], languages: LanguagePair, config: ErrorGateConfig
+) -> Gate | None:
+    """Judge the ``summary`` of a results directory and a ``sample`` of its rows. Return None without a limit."""
     if not config.is_enabled:
         return None
-    sample = list(islice((row for row in rows if row.status != "skipped"), SAMPLE_SIZE))
-    translations = [row.translation or "" for row in sample]
-    if not any(map(str.strip, translations)):
-        return create_verdict(INCONCLUSIVE, "no sentence was translated", config)
-    references = [row.reference or "" for row in sample if row.references]
-    if reason := find_malfunction([row.source for row in sample], translations, references, languages):
-        return create_verdict(FAILED, reason, config)
-    if reason := _find_regression(summary.get("replay", {})):
-        return create_verdict(FAILED, reason, config)
-    counts = summary["rows"]
-    if reason := find_coverage_gap(counts.get("tested", counts["attacked"]), counts["total"] - counts.get("empty", 0)):
-        return create_verdict(INCONCLUSIVE, reason, config)
-    results = []
-    if config.max_error_rate is not None:
-        results.append(_check_error_rate(summary, config.max_error_rate))
-    if config.fail_over is not None:
-        results.append(_check_bleu_drop(summary, config.fail_over))
-    verdict = min((verdict for verdict, _ in results), key=[FAILED, INCONCLUSIVE, PASSED].index)
-    return create_verdict(verdict, "; ".join(reason for each, reason in results if each == verdict), config)
+    counts, is_attack = summary["rows"], "adversarial" in summary
+    if is_attack and not any((row.translation or "").strip() for row in sample):
+        return create_gate([Check("inconclusive", "no sentence was translated")], config)
+    tested_count = counts["tested" if is_attack else "checked"]
+    checks = list(filter(None, [check_sanity(sample, languages, tested_count, counts["total"] - counts["empty"])]))
+    max_new_errors, fail_over = (getattr(config, name, None) for name in ("max_new_errors", "fail_over"))
+    if replay := summary.get("replay"):
+        is_sampling = summary["victim_samples"] or summary["settings"]["saved_victim_samples"]
+        checks.append(check_regression(replay, "the stored system", max_new_errors, is_sampling=is_sampling))  # type: ignore[arg-type]
+    if any(check.verdict != "passed" for check in checks):
+        return create_gate(checks, config)
+    if "errors" in summary:
+        checks += _check_errors(summary, config, None if replay else max_new_errors)
+    return create_gate([*checks, *([] if fail_over is None else [_check_bleu_drop(summary, fail_over)])], config)
 
 
-def _check_bleu_drop(summary: Summary, limit: float) -> tuple[str, str]:
+def _check_errors(summary: ResultSummary, config: ErrorGateConfig, max_new_errors: int | None) -> list[Check]:
+    if "new_errors" not in summary:
+        return list(check_limits({"the translations": get_error_rates(summary, "errors")}, config))
+    rates = get_error_rates(summary, "new_errors")
+    checks = list(check_limits({"the attacked rows": rates}, config))
+    if max_new_errors is not None:
+        reason = f"{rates['error_count']} of the rows have a new critical error, and the limit is {max_new_errors}"
+        checks.append(Check("failed" if rates["error_count"] > max_new_errors else "passed", reason))
+    clean_rate = summary["errors"][CRITICAL] or 0
+    if checks and clean_rate > max(config.max_error_rate or 0, MAX_CLEAN_ERROR_RATE):
+        return [Check("failed", f"{clean_rate:.1f}% of the clean translations have a critical error")]
+    return checks
+
+
+def _check_bleu_drop(summary: Mapping[str, Any], limit: float) -> Check:
     drop, clean_bleu = summary["damage"]["bleu_drop"], summary["clean"]["bleu"]
     if drop is None or clean_bleu < MIN_CLEAN_BLEU:
-        return INCONCLUSIVE, f"the clean BLEU is {clean_bleu or 0:.2f}, too low to measure a drop"
+        return Check("inconclusive", f"the clean BLEU is {clean_bleu or 0:.2f}, too low to measure a drop")
     reason = f"BLEU drops {drop:.2f}%, and the limit is {limit:g}%"
-    if drop > limit and summary.get("victim_samples") and summary["intervals"]["damage.bleu_drop"][0] <= 0:
-        return INCONCLUSIVE, f"{reason}, but the drop is within the victim's own variation; test more sentences"
-    return FAILED if drop > limit else PASSED, reason
-
-
-def _check_error_rate(summary: Summary, limit: float) -> tuple[str, str]:
-    if "new_errors" not in summary:
-        return INCONCLUSIVE, "the stored results have no errors; choose another --out"
-    if (clean_rate := summary["errors"]["critical"]) > max(limit, MAX_CLEAN_ERROR_RATE):
-        return FAILED, f"{clean_rate:.1f}% of the clean translations have a critical error"
-    rate = summary["new_errors"]["critical"]
-    return (
-        FAILED if rate > limit else PASSED,
-        f"{rate:.2f}% of rows have a new critical error, and the limit is {limit:g}%",
-    )
-
-
-def _find_regression(replay: Summary) -> str | None:
-    """Return the most significant regression from the stored system, after Holm's correction, or None."""
-    p_values = {}
-    for key, label in (("bleu_change", "attacked BLEU"), ("clean_bleu_change", "clean BLEU")):
-        if (change := replay.get(key)) and change["value"] is not None:
-            p_values[f"{label} changes by {change['value']:+.2f}"] = change["p"] if change["value"] < 0 else 1.0
-    for side in ("clean", "adversarial"):
-        if change := replay.get(f"{side}_errors"):
-            p_values[f"{change['new']} {side} rows gain a critical error and {change['fixed']} lose one"] = change["p"]
-    if change := replay.get("error_score_change"):
-        is_worse = change["value"] >= MIN_ERROR_SCORE_CHANGE
-        p_values[f"the mean error score rises by {change['value']:.2f}"] = change["p"] if is_worse else 1.0
-    adjusted = adjust_p_values(p_values)
-    reason = min(adjusted, key=adjusted.__getitem__, default=None)
-    if reason and adjusted[reason] < SIGNIFICANCE_LEVEL:
-        return f"a regression from the stored system: {reason} (p = {adjusted[reason]:.2g})"
-    return None
+    if drop > limit and summary["victim_samples"] and summary["intervals"]["damage.bleu_drop"][0] <= 0:
+        return Check(
+            "inconclusive", f"{reason}, but the drop is within the victim's own variation; test more sentences"
+        )
+    return Check("failed" if drop > limit else "passed", reason)

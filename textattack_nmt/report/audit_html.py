@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 from unicodedata import bidirectional
 
-from textattack_nmt.core.config.detection import ERROR_TYPES
 from textattack_nmt.core.records import Span, map_offset
 from textattack_nmt.report import audit_tables
 from textattack_nmt.report.audit_tables import Record
@@ -77,7 +76,11 @@ def create_lines(finding: Record) -> list[Line]:
 
 def select_error_types(tests: Sequence[Record]) -> tuple[list[str], list[str]]:
     """Split the types that any of ``tests`` judged into those that were found and the others."""
-    judged = [name for name in ERROR_TYPES if any(test["types"][name] for test in tests)]
+    judged = [
+        name
+        for name in {name: None for test in tests for name in test["types"]}
+        if any(test["types"][name] for test in tests)
+    ]
     found = [name for name in judged if any((test["types"][name] or {}).get("error_count") for test in tests)]
     return found, [name for name in judged if name not in found]
 

@@ -15,14 +15,18 @@ def format_markdown(summary: Summary) -> str:
     victim = reveal_characters(summary["victim"])
     blocks = [
         "### Translation audit",
-        f"**{headline}**",
-        *verdicts,
+        f"**{_escape_text(headline)}**",
+        *map(_escape_text, verdicts),
         f"{_create_fence(victim, 1)} {victim} {_create_fence(victim, 1)}: {format_scope(summary)}.",
         *map(_format_table, [*baseline_tables, create_test_table(summary)]),
         _format_details("Smallest examples", "\n\n".join(format_examples(summary))),
         _format_details("Next steps", format_next_steps(summary).partition("\n")[2]),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _escape_text(text: str) -> str:
+    return re.sub(r"[\\`*\[\]<>@~]", r"\\\g<0>", reveal_characters(text))
 
 
 def _format_table(table: Table) -> str:

@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from textattack_nmt.core.config.detection import CRITICAL_TYPES
+from textattack_nmt.core.phrases import format_count, join_phrases
+from textattack_nmt.core.summaries import TestSummary
+from textattack_nmt.metrics.error_rates import count_error_types
 from textattack_nmt.metrics.gate import MAX_CLEAN_ERROR_RATE
 from textattack_nmt.report.run import format_gate_verdict, format_unjudged_types
 from textattack_nmt.report.tables import Summary, Table, format_value
@@ -22,31 +24,6 @@ COMPARISONS = {
 LISTED_TYPE_COUNT, LISTED_NAME_COUNT = 3, 5
 
 type Record = Mapping[str, Any]
-
-
-def format_count(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def join_phrases(phrases: Sequence[str], limit: int | None = None, noun: str = "", conjunction: str = "and") -> str:
-    """Join ``phrases`` as ``a, b and c``. Those beyond ``limit`` are counted as ``noun``."""
-    omitted_count = len(phrases[limit:]) if limit else 0
-    *leading, last = [*phrases[:limit], *[format_count(omitted_count, noun)] * bool(omitted_count)]
-    return f"{', '.join(leading)} {conjunction} {last}" if leading else last
-
-
-def count_error_types(test: Record) -> dict[str, int]:
-    """Return the number of rows with each critical type that ``test`` found, most frequent first."""
-    counts = {name: item["error_count"] for name, item in test["types"].items() if item and name in CRITICAL_TYPES}
-    return {name: counts[name] for name in sorted(counts, key=lambda name: -counts[name]) if counts[name]}
-
-
-def format_main_type(test: Record) -> str:
-    counts = count_error_types(test)
-    name = next(iter(counts), "none")
-    if counts.get(name) == test["error_count"]:
-        return f"{name} error{'s' * (test['error_count'] != 1)}"
-    return f"mostly {name} errors" if 2 * counts.get(name, 0) > test["error_count"] else "errors of several types"
 
 
 def fails_on_clean_text(tests: Mapping[str, Record]) -> bool:
@@ -82,7 +59,12 @@ def format_verdicts(summary: Summary) -> list[str]:
         return [f"{label}: {assessment['reason']}."]
     is_repeated = status in ("broken", "inconclusive") or (gate["failures"] and not summary["baseline"])
     reason = assessment["reason"]
-    return [format_gate_verdict(gate), *([] if is_repeated else [f"In absolute terms, {reason}."])]
+    differences = (summary["baseline"] or {}).get("differences")
+    return [
+        format_gate_verdict(gate),
+        *([] if is_repeated else [f"In absolute terms, {reason}."]),
+        *([f"Settings that differ from the baseline's: {'; '.join(differences)}."] if differences else []),
+    ]
 
 
 def format_scope(summary: Summary) -> str:
@@ -114,7 +96,7 @@ def format_notes(summary: Summary) -> list[str]:
     return notes + format_unjudged_types(summary["unjudged_types"]).splitlines()
 
 
-def sort_tests(summary: Summary) -> dict[str, Record]:
+def sort_tests(summary: Summary) -> dict[str, TestSummary]:
     """Return the tests that ran: ``clean``, then the others by falling error rate, and the search last."""
     tests = [(name, test) for name, test in summary["tests"].items() if test["row_count"]]
     return dict(sorted(tests, key=lambda t: ({"clean": 0, "search": 2}.get(t[1]["kind"], 1), -t[1]["error_rate"])))
@@ -124,7 +106,7 @@ def format_rate(estimate: Record) -> str:
     return format_value(estimate["error_rate"], estimate["interval"], 0)
 
 
-def _format_error_types(test: Record) -> str:
+def _format_error_types(test: TestSummary) -> str:
     counts = [f"{count} {error_type}" for error_type, count in count_error_types(test).items()]
     text = ", ".join(counts[:LISTED_TYPE_COUNT]) + ", …" * (len(counts) > LISTED_TYPE_COUNT)
     leak_count = (test["types"]["leaked_noise"] or {}).get("error_count")
@@ -161,6 +143,8 @@ def create_baseline_table(baseline: Record, *, changed_only: bool = False) -> Ta
         if item["worse_count"] or item["better_count"] or name == "overall" or not changed_only
     ]
     note = "Both systems translated the baseline's inputs. p is corrected for multiple comparisons."
+    if "reference_chrf" not in baseline["comparisons"]:
+        note += " No sentence has a reference, so a loss of fluency is not detected."
     if omitted_count := len(comparisons) - len(rows):
         note += f" No change in {format_count(omitted_count, 'other test')}."
     return Table(

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import regex
 
+from textattack_nmt.core.phrases import format_count
 from textattack_nmt.report.audit_tables import (
     Record,
     create_baseline_table,
     create_test_table,
-    format_count,
     format_scope,
     format_verdicts,
     group_findings,

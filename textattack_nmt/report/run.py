@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from textattack_nmt.metrics.error_rates import CRITICAL
+from textattack_nmt.metrics.error_rates import CRITICAL, count_error_types, get_error_rates
 from textattack_nmt.report.tables import FIGURES, SCORES, Summary, Table, format_estimate, format_figure, get_figure
 
 
-def format_gate_verdict(gate: Mapping[str, str]) -> str:
+def format_gate_verdict(gate: Mapping[str, object]) -> str:
     return f"Gate {gate['verdict']}: {gate['reason']}."
 
 
@@ -17,10 +17,8 @@ def format_error_verdict(summary: Summary, group: str, noun: str) -> str:
     if not counts:
         return "No sentence could be checked for errors."
     row_count = summary["rows"]["total"] - summary["rows"]["skipped"]
-    critical_types = sorted(
-        (n for n in counts if counts[n] and n not in (CRITICAL, "leaked_noise")), key=lambda n: -counts[n]
-    )
-    by_type = ": " + ", ".join(f"{counts[name]} {name}" for name in critical_types) if critical_types else ""
+    type_counts = count_error_types(get_error_rates(summary, group))
+    by_type = ": " + ", ".join(f"{count} {name}" for name, count in type_counts.items()) if type_counts else ""
     value, _, interval = format_figure(summary, f"{group}.{CRITICAL}").partition(" ")
     beyond = " beyond the victim's own variation" if group == "new_errors" and summary.get("victim_samples") else ""
     return f"{counts[CRITICAL]} of {row_count} translations have {noun} ({value}% {interval}{beyond}){by_type}."
@@ -41,20 +39,14 @@ def format_bleu_verdict(summary: Summary) -> str:
     )
 
 
-def format_run_verdicts(summary: Summary) -> list[str]:
+def format_verdicts(summary: Summary) -> list[str]:
     """Return the headline, and then the other conclusions."""
+    gate = [format_gate_verdict(summary["gate"])] if summary.get("gate") else []
+    if "adversarial" not in summary:
+        return [format_error_verdict(summary, "errors", "a critical error"), *gate]
     has_errors = "new_errors" in summary and summary["settings"].get("side") != "target"
     errors = [format_error_verdict(summary, "new_errors", "a new critical error")] if has_errors else []
-    return [
-        *errors,
-        format_bleu_verdict(summary),
-        *([format_gate_verdict(summary["gate"])] if summary.get("gate") else []),
-    ]
-
-
-def format_check_verdicts(summary: Summary) -> list[str]:
-    gate = [format_gate_verdict(summary["gate"])] if summary["gate"] else []
-    return [format_error_verdict(summary, "errors", "a critical error"), *gate]
+    return [*errors, format_bleu_verdict(summary), *gate]
 
 
 def format_unjudged_types(unjudged_types: Mapping[str, str]) -> str:
@@ -76,7 +68,7 @@ def create_error_table(summary: Summary, labels: Mapping[str, str]) -> Table:
     )
 
 
-def create_check_tables(summary: Summary) -> list[Table]:
+def _create_check_tables(summary: Summary) -> list[Table]:
     table, counts = create_error_table(summary, {"errors": "Translation"}), summary["rows"]
     note = (
         f"{counts['total']} rows: {counts['checked']} checked, {counts['skipped']} skipped. Brackets are 95% intervals."
@@ -84,7 +76,9 @@ def create_check_tables(summary: Summary) -> list[Table]:
     return [Table(table.title, table.header, table.rows, f"{note}\n{table.note}".strip())]
 
 
-def create_run_tables(summary: Summary) -> list[Table]:
+def create_tables(summary: Summary) -> list[Table]:
+    if "adversarial" not in summary:
+        return _create_check_tables(summary)
     tables = []
     if "new_errors" in summary:
         labels = {"new_errors": "New", "errors": "Clean", "adversarial_errors": "Attacked"}
@@ -112,6 +106,7 @@ def _create_replay_table(summary: Summary, replay: Summary) -> Table:
     rows = [
         ["Attacked BLEU of the old model", format_figure(summary, "previous.bleu")],
         ["Change with the new model", f"{format_estimate(change)}, p = {change['p']}"],
+        ["Outputs that changed", f"{replay['counts']['changed_output_count']} of {replay['counts']['input_count']}"],
         ["Sentences better / same / worse", f"{replay['better']} / {replay['same']} / {replay['worse']}"],
     ]
     for side, label in (("clean", "Clean"), ("adversarial", "Attacked")):

@@ -1,8 +1,10 @@
 """The settings that are stored with a job, and the subset that identifies it."""
 
+import os
 import re
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,8 @@ from textattack_nmt.core.config.base import Config
 from textattack_nmt.core.victim import BaseVictim
 from textattack_nmt.runtime.files import hash_files
 
-FINGERPRINT_KEY = "model"
+FINGERPRINT_KEY, DETECTORS_KEY = "model", "detectors"
+MODEL_CHOICES = ("confirmation_encoder", "negation_model")
 # These can hold keys, so only the victim's name is stored in their place.
 SECRET_OPTIONS = ("command", "endpoint")
 # These may change between a stop and a resume. The victim is identified by its fingerprint, not its name.
@@ -30,6 +33,13 @@ class JobIdentity:
 
     values: dict[str, Any]
     defaults: dict[str, Any] = field(default_factory=dict)
+    # True for a server, which can change or fail while its fingerprint stays the same.
+    is_remote: bool = False
+
+    def add_detectors(self, signature: Mapping[str, str]) -> "JobIdentity":
+        """Identify the detectors by their versions and the models that loaded, and not by ``auto``."""
+        values = {key: value for key, value in self.values.items() if key not in MODEL_CHOICES}
+        return replace(self, values=values | {DETECTORS_KEY: dict(signature)})
 
 
 def serialize_settings(*configs: Config, victim: BaseVictim | None = None) -> dict[str, Any]:
@@ -52,22 +62,23 @@ def create_job_identity(
         for name, (default, option) in config.get_options().items():
             if name not in INCIDENTAL_OPTIONS:
                 value = getattr(config, name)
-                values[name] = value if option.choices or name in TEXT_OPTIONS else hash_path_value(value)
+                values[name] = value if option.choices or name in TEXT_OPTIONS else hash_path_value(value, option.path)
                 defaults[name] = default
-    return JobIdentity(values | extra_values, defaults)
+    return JobIdentity(values | extra_values, defaults, bool(victim and victim.is_metered))
 
 
-def hash_path_value(value: Any) -> Any:
-    """Return the hash of the file or model directory that ``value`` names, or else ``value``."""
+def hash_path_value(value: Any, path_kind: str | None = None) -> Any:
+    """Return the hash of the file that ``value`` names, or of the directory if ``path_kind`` is ``model``."""
     if isinstance(value, tuple):
-        return [hash_path_value(item) for item in value]
+        return [hash_path_value(item, path_kind) for item in value]
     if not isinstance(value, str) or not value:
         return value
     base = re.split("[=^]", value)[0] if ".py" in value else value  # Options may follow a Python file.
     # A bare word, such as bleu, is a name even if the working directory has such a file.
-    if Path(base).is_file() and not base.isidentifier():
+    if os.path.isfile(base) and (path_kind == "file" or not base.isidentifier()):
         return hash_files(Path(base)) + value.removeprefix(base)
-    weight_files = sorted(path for path in Path(value).rglob("*") if path.suffix in (".safetensors", ".bin"))
+    paths = Path(value).rglob("*") if path_kind == "model" else ()
+    weight_files = sorted(path for path in paths if path.suffix in (".safetensors", ".bin"))
     return hash_files(*weight_files) if weight_files else value
 
 

@@ -5,10 +5,10 @@ import os
 from collections.abc import Iterator
 from operator import itemgetter
 from pathlib import Path
-from typing import Any
 
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.records import Row
+from textattack_nmt.core.summaries import ResultSummary
 from textattack_nmt.storage.files import read_json
 from textattack_nmt.storage.output_directory import check_format_version
 from textattack_nmt.storage.serialization import deserialize_row
@@ -31,7 +31,7 @@ class Results:
         if not all((self.directory / name).exists() for name in (SUMMARY, ROWS)):
             hint = "; read_finished_rows reads an unfinished job" if (self.directory / SHARD_DIRECTORY).exists() else ""
             raise InputError(f"{self.directory} holds no finished results{hint}")
-        self.summary: dict[str, Any] = read_json(self.directory / SUMMARY)
+        self.summary: ResultSummary = read_json(self.directory / SUMMARY)
         check_format_version(self.summary, self.directory / SUMMARY)
 
     def __len__(self) -> int:

@@ -42,7 +42,7 @@ def get_worker_rank() -> tuple[int, int]:
 
 def create_shard_layout(size: int) -> dict[str, Any]:
     """Return the manifest key that fixes a job's shard boundaries."""
-    return {"shards": {"size": size, "first_size": None}}
+    return {"shards": {"size": size}}
 
 
 def read_shard(path: Path) -> list[Any]:
@@ -62,7 +62,7 @@ class ShardedJob[T]:
     Attributes:
         output_directory: An initialised output directory.
         items: The job's input.
-        layout: The manifest's ``shards``. With a ``first_size``, shard sizes start there and double up to ``size``.
+        layout: The manifest's ``shards``.
         final_file: The name of the file whose existence marks the job as finished.
         count_items: Returns the number of items that a shard's records cover.
     """
@@ -122,10 +122,8 @@ class ShardedJob[T]:
             remove_temporary_files(self.output_directory)
 
     def _iterate_bounds(self) -> Iterator[tuple[int, int]]:
-        start, size = 0, self.layout["first_size"] or self.layout["size"]
-        while start < len(self.items):
-            yield start, min(size, len(self.items) - start)
-            start, size = start + size, min(2 * size, self.layout["size"])
+        size = self.layout["size"]
+        return ((start, min(size, len(self.items) - start)) for start in range(0, len(self.items), size))
 
     def _get_path(self, start: int) -> Path:
         return self.output_directory / SHARD_DIRECTORY / f"{start:010}.jsonl"

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain, islice
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +17,23 @@ from textattack_nmt.core.errors import ModelError
 from textattack_nmt.core.records import Pair, Row
 from textattack_nmt.core.victim import BaseVictim
 from textattack_nmt.detectors.suite import DetectorSuite
-from textattack_nmt.metrics.scorer import RowScorer, ScoredRow
+from textattack_nmt.metrics.accumulator import MetricAccumulator
+from textattack_nmt.metrics.gate import validate_limits
+from textattack_nmt.metrics.scorer import RowScorer
+from textattack_nmt.report.spreadsheet import RUN_COLUMNS
 from textattack_nmt.storage.identity import JobIdentity, serialize_settings
-from textattack_nmt.storage.output_directory import Manifest, initialize_output_directory, lock_directory
+from textattack_nmt.storage.output_directory import Manifest, initialize_output_directory
 from textattack_nmt.storage.results import SUMMARY, Results, read_finished_rows
-from textattack_nmt.storage.serialization import deserialize_row, serialize_row
+from textattack_nmt.storage.serialization import serialize_row
 from textattack_nmt.storage.shards import SHARD_DIRECTORY, ShardedJob, SizedIterable, create_shard_layout
 from textattack_nmt.workflows.detectors import load_detectors
 from textattack_nmt.workflows.result_writer import ResultWriter
-from textattack_nmt.workflows.victim_checks import detect_sampling, resample_rows, verify_stored_rows
+from textattack_nmt.workflows.victim_checks import (
+    METERED_PROBE_SIZE,
+    detect_sampling,
+    resample_rows,
+    verify_stored_rows,
+)
 
 SHARD_SIZE = 256
 JOURNAL = "translations.jsonl"
@@ -40,6 +50,7 @@ class JobRunner:
     detection: DetectorConfig = field(default_factory=DetectorConfig)
     progress: bool = True
     victim_samples: bool | None = None
+    is_verified: bool = False  # true if the caller has verified the stored rows of all jobs
 
     @property
     def configs(self) -> tuple[Config, ...]:
@@ -73,16 +84,20 @@ class JobRunner:
         ``produce_rows`` maps a stream of ``(index, item)`` to batches of rows. Unless it ``uses_detectors`` itself, a
         remote victim's requests continue while the previous batch is scored.
         """
-        overlaps_scoring = self.victim.is_metered and not uses_detectors
-        writer = ResultWriter(
-            output_directory=output_directory,
-            victim=self.victim,
-            label=label,
-            settings={**serialize_settings(*self.configs, victim=self.victim), **settings},
-            scorer=self.scorer,
-            gate=gate or GateConfig(),
+        gate, detectors = gate or GateConfig(), self.get_detectors()
+        validate_limits(gate, detectors.error_types)
+
+        def verify_victim(_: Manifest) -> None:
+            is_final = gate.is_enabled and (output_directory / SUMMARY).exists()
+            self.verify_victim([output_directory], items, output_directory, is_final=is_final)
+
+        manifest = initialize_output_directory(
+            output_directory,
+            identity.add_detectors(detectors.get_signature()),
+            create_details=lambda: create_shard_layout(SHARD_SIZE) | {"victim_samples": self.detect_sampling(items)},
+            verify_victim=None if self.is_verified else verify_victim,
         )
-        manifest = self._initialize_directory(output_directory, identity, items)
+        self.victim_samples = manifest["victim_samples"]
         job = ShardedJob(
             output_directory=output_directory,
             items=items,
@@ -91,35 +106,42 @@ class JobRunner:
             progress=self.progress,
             label=label,
         )
-        was_finished = job.is_finished
-        if not was_finished:
+
+        def process_rows() -> None:
             self._open_journal(output_directory)
+            overlaps_scoring = self.victim.is_metered and not uses_detectors
             job.process_stream(lambda stream: self._score_batches(produce_rows(stream), overlaps_scoring))
-        job.finalize_job(lambda shards: writer.write_results(map(self._deserialize_shard, shards)))
-        if was_finished:
-            with lock_directory(output_directory):
-                writer.update_gate()
+
+        ResultWriter(
+            job=job,
+            title=f"{label}: {self.victim.describe_victim()}",
+            languages=self.victim.languages,
+            settings={**serialize_settings(*self.configs, victim=self.victim), **settings},
+            get_runtime_info=self.victim.get_runtime_info,
+            accumulator=MetricAccumulator(self.scorer),
+            gate=gate,
+            columns=RUN_COLUMNS,
+            text_files={"adversarial.txt": attrgetter("adversarial_source")},
+        ).finish_job(process_rows)
         return Results(output_directory)
 
-    def _initialize_directory(self, directory: Path, identity: JobIdentity, items: Iterable[Pair | Row]) -> Manifest:
-        def detect_once() -> bool:
-            if self.victim_samples is None:
-                self.victim_samples = detect_sampling(self.victim, (Pair(item.source) for item in items))
-            return self.victim_samples
+    def detect_sampling(self, items: Iterable[Pair | Row]) -> bool:
+        if self.victim_samples is None:
+            self.victim_samples = detect_sampling(self.victim, (Pair(item.source) for item in items))
+        return self.victim_samples
 
-        def verify_victim(manifest: Manifest) -> None:
-            verify_stored_rows(self.victim, read_finished_rows(directory), directory)
-            first_row = next((row for row in read_finished_rows(directory) if row.status != "skipped"), None)
-            manifest["victim_samples"] = first_row.repeated_translation is not None if first_row else detect_once()
+    def verify_victim(
+        self, directories: Iterable[Path], items: Iterable[Pair | Row], output_directory: Path, *, is_final: bool
+    ) -> None:
+        """Contact the victim, and raise ``InputError`` unless it gives the translations stored in ``directories``.
 
-        manifest = initialize_output_directory(
-            directory,
-            identity,
-            create_details=lambda: create_shard_layout(SHARD_SIZE) | {"victim_samples": detect_once()},
-            verify_victim=verify_victim,
-        )
-        self.victim_samples = manifest["victim_samples"]
-        return manifest
+        A paid victim repeats only a sample, unless a gate will judge the stored rows alone, which ``is_final`` says.
+        """
+        sample_size = METERED_PROBE_SIZE if self.victim.is_metered and not is_final else None
+        row_groups = ((row for row in read_finished_rows(path) if row.status != "skipped") for path in directories)
+        rows = chain.from_iterable(islice(group, sample_size) for group in row_groups)
+        if not verify_stored_rows(self.victim, rows, output_directory, is_exact=sample_size is None):
+            self.detect_sampling(items)
 
     def _open_journal(self, output_directory: Path) -> None:
         if self.victim.is_metered:
@@ -145,9 +167,3 @@ class JobRunner:
     def _score_rows(self, rows: Sequence[Row]) -> list[dict[str, Any]]:
         scored_rows = self.scorer.score_rows(rows)
         return [serialize_row(scored.row) | {"statistics": scored.statistics} for scored in scored_rows]
-
-    def _deserialize_shard(self, records: list[dict[str, Any]]) -> list[ScoredRow]:
-        rows = [deserialize_row(record) for record in records]
-        if all("statistics" in record for record in records):
-            return [ScoredRow(row, record["statistics"]) for row, record in zip(rows, records, strict=True)]
-        return self.scorer.score_rows(rows)  # Release 0.1.0 stored shards unscored.

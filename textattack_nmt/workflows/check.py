@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from textattack_nmt.core.config.base import parse_configs
@@ -13,25 +13,22 @@ from textattack_nmt.core.config.detection import DetectorConfig
 from textattack_nmt.core.config.gate import ErrorGateConfig
 from textattack_nmt.core.config.measure import MeasureConfig
 from textattack_nmt.core.errors import InputError
-from textattack_nmt.core.records import (
-    LanguagePair,
-    Pair,
-    Row,
-    TranslationExample,
-    find_length_error,
-)
+from textattack_nmt.core.records import LanguagePair, Pair, Row, TranslationExample, find_length_error
 from textattack_nmt.corpus.reading import Corpus, read_corpus
 from textattack_nmt.detectors.suite import DetectorSuite
-from textattack_nmt.metrics.scorer import round_scores, select_errors
+from textattack_nmt.metrics.accumulator import ErrorAccumulator
+from textattack_nmt.metrics.gate import validate_limits
+from textattack_nmt.metrics.scorer import has_critical_error, round_scores, select_errors
+from textattack_nmt.report.spreadsheet import CHECK_COLUMNS
 from textattack_nmt.storage.identity import create_job_identity, serialize_settings
 from textattack_nmt.storage.output_directory import initialize_output_directory
 from textattack_nmt.storage.results import SUMMARY, Results
 from textattack_nmt.storage.serialization import serialize_checked_row
 from textattack_nmt.storage.shards import ShardedJob, create_shard_layout
-from textattack_nmt.workflows.check_writer import CheckWriter
 from textattack_nmt.workflows.detectors import load_detectors
 from textattack_nmt.workflows.options import resolve_output_directory
 from textattack_nmt.workflows.parallel import select_task_map
+from textattack_nmt.workflows.result_writer import ResultWriter
 
 RULE_SHARD_SIZE, MODEL_SHARD_SIZE = 2048, 256
 # The rules are pure Python, and a process pool pays off from this many rows.
@@ -98,17 +95,22 @@ def check_translations(
     languages = LanguagePair(config.src_lang, config.tgt_lang)
     checker = ShardChecker(languages, detection, measures, config.device, os.urandom(8))
     detectors = checker.get_detectors()
+    validate_limits(gate, detectors.error_types)
     output_directory, owner = resolve_output_directory(out)
     identity = create_job_identity(
         "check",
         corpus.digest,
         None,
         detection,
-        languages=[languages.source, languages.target],
+        languages=[languages.source_tag, languages.target_tag],
         models=measures.uses_models,
     )
     size = MODEL_SHARD_SIZE if measures.uses_models else RULE_SHARD_SIZE
-    manifest = initialize_output_directory(output_directory, identity, create_details=lambda: create_shard_layout(size))
+    manifest = initialize_output_directory(
+        output_directory,
+        identity.add_detectors(detectors.get_signature()),
+        create_details=partial(create_shard_layout, size),
+    )
     job = ShardedJob(
         output_directory=output_directory,
         items=corpus,
@@ -117,14 +119,22 @@ def check_translations(
         progress=progress,
         label="check",
     )
-    settings = serialize_settings(config, data, detection) | {"measure": measures.measure}
-    writer = CheckWriter(output_directory, languages, detectors, settings, gate.max_error_rate)
-    if job.is_finished:
-        writer.update_gate()
-    else:
-        job.process_shards(checker, select_task_map(not measures.uses_models and len(corpus) > PARALLEL_ROW_COUNT))
-    job.finalize_job(writer.write_results)
+    is_parallel = not measures.uses_models and len(corpus) > PARALLEL_ROW_COUNT
+    ResultWriter(
+        job=job,
+        title=f"check: {languages.source} to {languages.target}",
+        languages=languages,
+        settings=serialize_settings(config, data, detection) | {"measure": measures.measure},
+        accumulator=ErrorAccumulator(detectors),
+        gate=gate,
+        columns=CHECK_COLUMNS,
+        text_files={f"filtered.{key}.txt": partial(_get_accepted_text, key) for key in ("source", "translation")},
+    ).finish_job(partial(job.process_shards, checker, select_task_map(is_parallel)))
     return Results(output_directory, owner=owner)
+
+
+def _get_accepted_text(key: str, row: Row) -> str | None:
+    return getattr(row, key) if row.status == "checked" and not has_critical_error(row.errors) else None
 
 
 def _read_translations(config: CheckConfig, data: DataConfig, pairs: Iterable[Any] | None) -> Corpus:

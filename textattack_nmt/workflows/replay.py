@@ -77,7 +77,10 @@ def replay_results(
             file=sys.stderr,
         )
     identity = create_job_identity("replay", hash_files(stored.directory / ROWS), victim, *runner.configs)
-    settings = {"saved": os.fspath(stored.directory)}
+    settings = {
+        "saved": os.fspath(stored.directory),
+        "saved_victim_samples": stored.summary.get("victim_samples", False),
+    }
     return runner.run_job(output_directory, identity, stored, produce_rows, label=label, settings=settings, gate=gate)
 
 

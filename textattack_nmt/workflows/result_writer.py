@@ -1,82 +1,91 @@
-"""Writes the files of a results directory from scored rows."""
+"""Finishes a sharded job of ``run``, ``replay`` or ``check``, and writes the files of its results directory."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
-from textattack_nmt.core.config.gate import GateConfig
-from textattack_nmt.core.records import Row, replace_line_breaks
-from textattack_nmt.core.victim import BaseVictim
-from textattack_nmt.metrics.accumulator import MetricAccumulator
+from textattack_nmt.core.config.gate import ErrorGateConfig
+from textattack_nmt.core.records import LanguagePair, Row, replace_line_breaks
+from textattack_nmt.core.summaries import Record, ResultSummary
+from textattack_nmt.metrics.accumulator import ErrorAccumulator
 from textattack_nmt.metrics.gate import evaluate_gate
-from textattack_nmt.metrics.sanity import SAMPLE_SIZE
-from textattack_nmt.metrics.scorer import RowScorer, ScoredRow
+from textattack_nmt.metrics.sanity import is_sampled
+from textattack_nmt.metrics.scorer import ScoredRow
 from textattack_nmt.report.examples import ExampleCollector
 from textattack_nmt.report.page import write_report
-from textattack_nmt.report.run import create_run_tables, format_run_verdicts
+from textattack_nmt.report.run import create_tables, format_verdicts
 from textattack_nmt.report.spreadsheet import open_spreadsheet
 from textattack_nmt.storage.files import encode_json_line, open_atomic, write_json
 from textattack_nmt.storage.identity import get_library_versions
-from textattack_nmt.storage.output_directory import FORMAT_VERSION
+from textattack_nmt.storage.output_directory import FORMAT_VERSION, lock_directory
 from textattack_nmt.storage.results import ROWS, SUMMARY, Results
-from textattack_nmt.storage.serialization import serialize_row
+from textattack_nmt.storage.serialization import deserialize_row
+from textattack_nmt.storage.shards import ShardedJob
 
 
 @dataclass(frozen=True, kw_only=True)
 class ResultWriter:
-    output_directory: Path
-    victim: BaseVictim
-    label: str
-    settings: Mapping[str, Any]
-    scorer: RowScorer
-    gate: GateConfig
+    """``text_files`` maps the name of each line-aligned file to a row's line in it, or to None to omit the row."""
 
-    def write_results(self, batches: Iterable[Sequence[ScoredRow]]) -> None:
-        """Write every file, and ``summary.json`` last."""
-        accumulator, examples = MetricAccumulator(self.scorer), ExampleCollector(self.victim.languages)
-        leading_rows: list[Row] = []
-        with (
-            open_atomic(self.output_directory / ROWS) as rows_file,
-            open_atomic(self.output_directory / "adversarial.txt") as sources_file,
-            open_spreadsheet(self.output_directory / "results.csv") as write_csv_row,
-        ):
-            for batch in batches:
-                accumulator.add_rows(batch)
-                for row in (scored.row for scored in batch):
-                    rows_file.write(encode_json_line(serialize_row(row)))
-                    sources_file.write(replace_line_breaks(row.adversarial_source) + "\n")
+    job: ShardedJob[Any]
+    title: str
+    languages: LanguagePair
+    settings: Record
+    get_runtime_info: Callable[[], dict[str, str]] = dict
+    accumulator: ErrorAccumulator
+    gate: ErrorGateConfig
+    columns: Sequence[str]
+    text_files: Mapping[str, Callable[[Row], str | None]]
+
+    def finish_job(self, process_rows: Callable[[], None]) -> None:
+        """Call ``process_rows`` and write every file. A finished job is only judged again under ``gate``."""
+        if self.job.is_finished:
+            with lock_directory(self.job.output_directory):
+                results = Results(self.job.output_directory)
+                if self.gate.is_enabled or results.summary.get("gate"):
+                    self._write_summary(results, partial(cast, ResultSummary, results.summary))
+        else:
+            process_rows()
+        self.job.finalize_job(lambda shards: self._write_summary(self._write_rows(shards), self._create_summary))
+
+    def _write_rows(self, shards: Iterable[list[Record]]) -> Iterable[Row]:
+        directory = self.job.output_directory
+        with ExitStack() as stack:
+            files = {name: stack.enter_context(open_atomic(directory / name)) for name in (ROWS, *self.text_files)}
+            write_csv_row = stack.enter_context(open_spreadsheet(directory / "results.csv", self.columns))
+            for records in shards:
+                scored_rows = [ScoredRow(deserialize_row(record), record.pop("statistics", {})) for record in records]
+                self.accumulator.add_rows(scored_rows)
+                files[ROWS].writelines(map(encode_json_line, records))
+                for row in (scored.row for scored in scored_rows):
                     write_csv_row(row)
-                    examples.add_row(row)
-                    if row.status != "skipped" and len(leading_rows) < SAMPLE_SIZE:
-                        leading_rows.append(row)
-        summary = {
-            "format_version": FORMAT_VERSION,
-            "settings": self.settings,
-            "versions": get_library_versions(),
-            "runtime": self.victim.get_runtime_info(),
-            **accumulator.create_summary(),
-        }
-        summary["gate"] = evaluate_gate(summary, leading_rows, self.victim.languages, self.gate)
-        self._write_summary(summary, examples)
+                    for name, get_line in self.text_files.items():
+                        if (line := get_line(row)) is not None:
+                            files[name].write(replace_line_breaks(line) + "\n")
+                    yield row
 
-    def update_gate(self) -> None:
-        """Judge finished results under this job's limits, and rewrite the summary and report if the verdict differs."""
-        results = Results(self.output_directory)
-        gate = evaluate_gate(results.summary, results, self.victim.languages, self.gate)
-        if gate != results.summary.get("gate"):
-            examples = ExampleCollector(self.victim.languages)
-            for row in results:
+    def _create_summary(self) -> ResultSummary:
+        header = {"format_version": FORMAT_VERSION, "settings": self.settings, "versions": get_library_versions()}
+        return cast(ResultSummary, header | {"runtime": self.get_runtime_info()} | self.accumulator.create_summary())
+
+    def _write_summary(self, rows: Iterable[Row], create_summary: Callable[[], ResultSummary]) -> None:
+        """Write the report, and ``summary.json`` last."""
+        examples, sample = ExampleCollector(self.languages), []
+        for row in rows:
+            if row.errors or "adversarial_source" in self.columns:  # ``check`` shows only the rows with an error.
                 examples.add_row(row)
-            self._write_summary(results.summary | {"gate": gate}, examples)
-
-    def _write_summary(self, summary: dict[str, Any], examples: ExampleCollector) -> None:
+            if is_sampled(row, len(self.job.items)):
+                sample.append(row)
+        summary = create_summary()
+        summary["gate"] = evaluate_gate(summary, sample, self.languages, self.gate)
         write_report(
-            self.output_directory,
-            title=f"{self.label}: {self.victim.describe_victim()}",
-            verdicts=format_run_verdicts(summary),
-            tables=create_run_tables(summary),
-            settings={**summary["settings"], **summary.get("runtime", {})},
+            self.job.output_directory,
+            title=self.title,
+            verdicts=format_verdicts(summary),
+            tables=create_tables(summary),
+            settings=summary["settings"] | summary.get("runtime", {}),
             examples=examples,
         )
-        write_json(self.output_directory / SUMMARY, summary)
+        write_json(self.job.output_directory / SUMMARY, summary)

@@ -1,8 +1,9 @@
 """``nmt-attack score``: the figures of an attack that any toolkit made, from its plain files."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import batched
-from typing import Any
+from typing import Any, cast
 
 from textattack_nmt.core.config.base import parse_configs
 from textattack_nmt.core.config.detection import DetectorConfig
@@ -11,10 +12,12 @@ from textattack_nmt.core.config.measure import MEASURES, MeasureConfig, ScoreCon
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.progress import create_progress
 from textattack_nmt.core.records import LanguagePair, Pair, Row, find_length_error
+from textattack_nmt.core.summaries import ResultSummary
 from textattack_nmt.corpus.lines import read_aligned
 from textattack_nmt.corpus.spool import Spool
 from textattack_nmt.metrics.accumulator import MetricAccumulator
-from textattack_nmt.metrics.gate import evaluate_gate
+from textattack_nmt.metrics.gate import evaluate_gate, validate_limits
+from textattack_nmt.metrics.sanity import is_sampled
 from textattack_nmt.metrics.scorer import RowScorer
 from textattack_nmt.storage.identity import get_library_versions, serialize_settings
 from textattack_nmt.storage.output_directory import FORMAT_VERSION
@@ -44,7 +47,7 @@ def score_files(*, progress: bool = True, **options: Any) -> dict[str, Any]:
         raise InputError(
             "score needs --source, --adversarial-source, --translation, --adversarial-translation and --tgt-lang"
         )
-    if not files.src_lang and (gate.max_error_rate is not None or detection.glossary):
+    if not files.src_lang and (replace(gate, fail_over=None).is_enabled or detection.glossary or detection.detector):
         raise InputError("detecting errors needs --src-lang")
     languages = LanguagePair(files.src_lang, files.tgt_lang)
     lines = Spool(read_aligned([*paths, *files.reference], files.encoding, is_plain_text=True))
@@ -55,6 +58,7 @@ def score_files(*, progress: bool = True, **options: Any) -> dict[str, Any]:
         return (_create_row(index, texts, languages.source) for index, texts in enumerate(lines))
 
     scorer = RowScorer(languages, measures, load_detectors(languages, detection, measures) if files.src_lang else None)
+    validate_limits(gate, scorer.detectors.error_types if scorer.detectors else ())
     accumulator = MetricAccumulator(scorer)
     with create_progress(len(lines), label="score", enabled=progress) as bar:
         for rows in batched(iterate_rows(), BATCH_SIZE):
@@ -66,7 +70,8 @@ def score_files(*, progress: bool = True, **options: Any) -> dict[str, Any]:
         "versions": get_library_versions(),
         **accumulator.create_summary(),
     }
-    return summary | {"gate": evaluate_gate(summary, iterate_rows(), languages, gate)}
+    sample = [row for row in iterate_rows() if is_sampled(row, len(lines))] if gate.is_enabled else []
+    return summary | {"gate": evaluate_gate(cast(ResultSummary, summary), sample, languages, gate)}
 
 
 def _create_row(index: int, texts: tuple[str, ...], language: str | None) -> Row:

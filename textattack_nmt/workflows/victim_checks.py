@@ -67,27 +67,35 @@ def resample_rows(victim: BaseVictim, rows: Sequence[Row]) -> list[Row]:
     return [row if row.status == "skipped" else update_row(row) for row in rows]
 
 
-def verify_stored_rows(victim: BaseVictim, rows: Iterable[Row], output_directory: Path) -> None:
-    """Raise ``InputError`` unless ``victim`` still gives the translations of the stored ``rows``."""
-    victim.clear_cache()
+def verify_stored_rows(
+    victim: BaseVictim, rows: Iterable[Row], output_directory: Path, *, is_exact: bool = True
+) -> bool:
+    """Translate the stored ``rows`` afresh, raise ``InputError`` if they change, and return whether there were any.
+
+    Unless ``is_exact``, up to half may differ, since a server's output can depend on its load.
+    """
+    has_rows = False
     for batch in batched((row for row in rows if row.status != "skipped"), VERIFICATION_BATCH_SIZE):
+        has_rows = True
         if batch[0].repeated_translation is not None:
-            is_unchanged = _is_within_variation(victim, batch)
+            is_unchanged = _is_within_variation(victim, list({row.source: row for row in batch}.values()))
         else:
             stored = {row.source: row.translation for row in batch}
             stored |= {row.adversarial_source: row.adversarial_translation for row in batch}
-            is_unchanged = victim.translate_texts(list(stored)) == list(stored.values())
+            fresh = zip(victim.translate_uncached(list(stored)), stored.values(), strict=True)
+            is_unchanged = sum(new.text != old for new, old in fresh) <= (0 if is_exact else len(stored) // 2)
         if not is_unchanged:
             raise InputError(
                 f"{output_directory} holds results of a victim that translated differently; choose another --out"
             )
+    return has_rows
 
 
 def _is_within_variation(victim: BaseVictim, rows: Sequence[Row]) -> bool:
     differences = [
         Chrf().score_text(row.repeated_translation or "", [row.translation or ""])
-        - Chrf().score_text(translation, [row.translation or ""])
-        for row, translation in zip(rows, victim.translate_texts([row.source for row in rows]), strict=True)
+        - Chrf().score_text(translation.text, [row.translation or ""])
+        for row, translation in zip(rows, victim.translate_uncached([row.source for row in rows]), strict=True)
     ]
     margin = SHIFT_MARGIN / sqrt(len(rows))  # Keeps a few equal differences from having no variance.
     return fmean(differences) <= MAX_STANDARD_ERRORS * pstdev(differences) / sqrt(len(rows)) + margin

@@ -36,7 +36,9 @@ class RecipeConfig(Config):
 @dataclass(frozen=True, kw_only=True)
 class CandidateConfig(NaturalNoiseConfig):
     edit: str = option("lm", "what replaces a word", choices=tuple(EDIT_KINDS))
-    lm: str | None = option(None, "a masked LM, or a directory from `train --task lm` (default: by language)")
+    lm: str | None = option(
+        None, "a masked LM, or a directory from `train --task lm` (default: by language)", path="model"
+    )
     candidates: int | None = option(
         None, "candidates for each word (default: 10; char 24; cascade 64)", type=int, minimum=1
     )
@@ -92,9 +94,9 @@ class BeamConfig(Config):
 class SemanticConfig(Config):
     min_similarity: float = option(0.88, "least source similarity after LM swaps", type=float, minimum=0, maximum=1)
     swaps: str = option("loose", "whether loose LM swaps are tried where close ones fail", choices=("close", "loose"))
-    encoder: str = option(ENCODER, "the sentence encoder behind --min-similarity")
+    encoder: str = option(ENCODER, "the sentence encoder behind --min-similarity", path="model")
     entailment: str | None = option(
-        None, "an NLI model that checks LM swaps, or none (default: one for English, else none)"
+        None, "an NLI model that checks LM swaps, or none (default: one for English, else none)", path="model"
     )
 
 

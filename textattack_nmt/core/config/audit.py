@@ -19,20 +19,3 @@ class AuditConfig(Config):
     protect: tuple[str, ...] = option(
         (), "a regular expression whose matches get no noise; no-KIND unprotects one kind of span, and none all"
     )
-
-
-@dataclass(frozen=True, kw_only=True)
-class AuditGateConfig(Config):
-    """The options that determine the verdict. They may change when a finished audit is run again."""
-
-    title = "gates"
-
-    max_error_rate: float | None = option(
-        None,
-        "exit with 1 if more than this percentage of any test's inputs has a critical error; the search is exempt",
-        type=float,
-        minimum=0,
-        maximum=100,
-    )
-    baseline: str | None = option(None, "the --out directory of an earlier audit; exit with 1 on a regression from it")
-    accepted: str | None = option(None, "a file of findings that are not counted, one id on each line")

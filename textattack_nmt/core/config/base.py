@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 from textattack_nmt.core.errors import InputError
 
@@ -13,13 +13,14 @@ ENVIRONMENT_PREFIX = "NMT_ATTACK_"
 
 @dataclass(frozen=True)
 class Option:
-    """The help text and valid values of one config field."""
+    """The help text and valid values of one config field. A job is identified by the content of a ``path``."""
 
     help: str
     type: Callable[[Any], Any] = str
     choices: Sequence[str] = ()
     minimum: float | None = None
     maximum: float | None = None
+    path: Literal["file", "model"] | None = None
 
     def parse_value(self, name: str, value: Any) -> Any:
         """Convert ``value`` to ``type``; raise ``InputError`` if it is outside ``choices`` or the bounds."""
@@ -45,9 +46,10 @@ def option(
     choices: Sequence[str] = (),
     minimum: float | None = None,
     maximum: float | None = None,
+    path: Literal["file", "model"] | None = None,
 ) -> Any:
     """Declare a config field. A tuple ``default`` makes it take several values, and False makes it a switch."""
-    specification = Option(help, bool if default is False else type, choices, minimum, maximum)
+    specification = Option(help, bool if default is False else type, choices, minimum, maximum, path)
     return field(default=default, metadata={"option": specification})
 
 

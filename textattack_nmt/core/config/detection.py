@@ -15,7 +15,9 @@ CRITICAL_TYPES = tuple(error_type for error_type in ERROR_TYPES if error_type !=
 class DetectorConfig(Config):
     title = "error detection"
 
-    glossary: str | None = option(None, "a two-column table of source terms and their required translations")
+    glossary: str | None = option(
+        None, "a two-column table of source terms and their required translations", path="file"
+    )
     detector: tuple[str, ...] = option((), "a FILE.py that defines an error detector of your own")
     confirmation_encoder: str = option(
         "auto",

@@ -17,8 +17,10 @@ class MeasureConfig(Config):
     measure: tuple[str, ...] = option(
         (), "measures to add: bertscore, similarity or a metric's FILE.py; none also keeps only the rule detectors"
     )
-    similarity_model: str = option(ENCODER, "the sentence encoder that judges source similarity")
-    bertscore_model: str = option("google-bert/bert-base-multilingual-cased", "the encoder behind BERTScore")
+    similarity_model: str = option(ENCODER, "the sentence encoder that judges source similarity", path="model")
+    bertscore_model: str = option(
+        "google-bert/bert-base-multilingual-cased", "the encoder behind BERTScore", path="model"
+    )
     bleu_tokenizer: str | None = option(
         None,
         "sacreBLEU's tokenizer (default: by target language)",

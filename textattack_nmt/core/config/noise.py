@@ -11,9 +11,13 @@ class NaturalNoiseConfig(Config):
     noise: tuple[str, ...] = option(
         (), "types of natural noise, each as TYPE[=WEIGHT] or FILE.py[=WEIGHT]; default is all, and TYPE=0 omits one"
     )
-    misspellings: str | None = option(None, "a file with a word and its misspellings on each line, separated by tabs")
+    misspellings: str | None = option(
+        None, "a file with a word and its misspellings on each line, separated by tabs", path="file"
+    )
     noise_pairs: tuple[str, ...] = option(
-        (), "two line-aligned files, raw and corrected, from which the noise mix and misspellings are learned"
+        (),
+        "two line-aligned files, raw and corrected, from which the noise mix and misspellings are learned",
+        path="file",
     )
 
     def __post_init__(self) -> None:
