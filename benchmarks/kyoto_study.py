@@ -199,7 +199,7 @@ def run_oracle() -> None:
 def train_stage(corpus: Corpus, initial: str, name: str, attack: dict[str, Any] | None, seed: int) -> str:
     """Train ``initial`` on ``corpus`` for half of ``SCHEDULE_STEPS``. AdamW alone needs far more steps."""
     if not is_trained(directory := Path(name)):
-        victim = load_victim(initial, VictimConfig(decoder="transformers", **EN_JA))
+        victim = load_victim(initial, VictimConfig(decoder="transformers", **EN_JA)).backend
         pairs = store_pairs(corpus, victim.compute_length_ratios, partial(victim.compute_length_ratios, target=True))
         config = TrainConfig(steps=SCHEDULE_STEPS // 2, batch_size=64, learning_rate=4e-3, save_steps=10**6)
         schedule = create_schedule(config, TANAKA_PRESET, seed, victim.model.device)

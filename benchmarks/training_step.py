@@ -44,7 +44,7 @@ def create_trainer(kind: str, config: VictimConfig, corpus: Corpus, directory: P
             progress=False,
         )
         return job.create_trainer([])
-    victim: Any = load_victim(None, config)
+    victim: Any = load_victim(None, config).backend
     schedule = create_schedule(TrainConfig(), FINE_TUNING, 0, victim.model.device)
     return create_fine_tuning_trainer(victim, victim.model, [], ATTACKS[kind], schedule, directory)
 

@@ -138,7 +138,7 @@ def test_the_other_directions_of_t5_are_preserved(t5, languages, expected):
 @pytest.mark.parametrize("family", ["t5", "marian", "nllb", "llama-chat", "gpt2"])
 def test_the_logits_are_those_of_the_target_steps(family_directory, family):
     prompt = COMPLETION_PROMPT if family == "gpt2" else None
-    victim = load_victim(family_directory(family), VictimConfig(prompt=prompt, **LANGUAGES))
+    victim = load_victim(family_directory(family), VictimConfig(prompt=prompt, **LANGUAGES)).backend
     tokenizer, pairs = victim.translation_tokenizer, create_pairs(3, seed=1)
     batch = [encode_example(tokenizer, DistillationExample(*pair), ()).clean for pair in pairs]
     logits, _ = run_forward_pass(victim.model, victim.model, batch, tokenizer.pad_token_id)

@@ -13,7 +13,7 @@ from textattack_nmt.core.config.base import ENVIRONMENT_PREFIX
 from textattack_nmt.core.config.data import DataConfig
 from textattack_nmt.core.config.victim import VictimConfig
 from textattack_nmt.core.errors import InputError, NMTAttackError
-from textattack_nmt.core.registry import RECIPES
+from textattack_nmt.core.registry import BACKENDS, RECIPES
 from textattack_nmt.engine.recipe import configure_recipe, get_config_types, get_recipe_options
 from textattack_nmt.recipes import BY_NAME
 from textattack_nmt.report.spreadsheet import escape_cell
@@ -76,7 +76,7 @@ def _export_nmt_arguments(arguments: list[str]) -> list[str]:
     def lacks_option(prefix: str) -> bool:
         return remaining[0] == "attack" and not any(argument.startswith(prefix) for argument in remaining)
 
-    if {"model", "command"} & VictimConfig.read_environment().keys() and lacks_option("--model-from"):
+    if BACKENDS.keys() & VictimConfig.read_environment().keys() and lacks_option("--model-from"):
         remaining += ["--model-from-file", get_file_argument("model")]
     if DataConfig.read_environment() and lacks_option("--dataset-"):
         remaining += ["--dataset-from-file", get_file_argument("dataset")]

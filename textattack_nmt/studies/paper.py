@@ -64,7 +64,7 @@ def study(
     victim = load_victim(None, victim_config)
     if Capability.GRADIENTS not in victim.capabilities:
         raise InputError("the study reads gradients and attention, so it needs a Transformers --model")
-    if training_corpus and not isinstance(victim, Seq2SeqVictim):
+    if training_corpus and not isinstance(victim.backend, Seq2SeqVictim):
         raise InputError("Table 2 trains an encoder-decoder; omit the training data for a decoder-only model")
     evaluator = ModelEvaluator(
         load_victim=lambda: victim,

@@ -45,7 +45,7 @@ def create_augmentation_engine(model: ModelLike, victim_config: VictimConfig, re
 
 
 def _has_victim(model: ModelLike, config: VictimConfig) -> bool:
-    return bool(model or config.model or config.command or config.endpoint)
+    return bool(model or config.get_backend_name())
 
 
 def configure_augmentation(

@@ -16,6 +16,7 @@ from textattack_nmt.core.config.noise import NaturalNoiseConfig
 from textattack_nmt.core.config.training import HardeningConfig, TrainConfig
 from textattack_nmt.core.config.victim import VictimConfig
 from textattack_nmt.core.errors import InputError
+from textattack_nmt.core.victim_wrapper import CachedVictim
 from textattack_nmt.corpus.reading import Corpus
 from textattack_nmt.engine.candidates import swaps_words
 from textattack_nmt.metrics.scorer import RowScorer
@@ -75,7 +76,7 @@ class HardeningJob:
 
     @cached_property
     def original(self) -> Victim:
-        victim = load_victim(None, self.victim_config)
+        victim = load_victim(None, self.victim_config).backend
         if not isinstance(victim, TransformersVictim):
             raise InputError("a CTranslate2 model cannot be trained; pass the Transformers model as --model")
         return victim
@@ -160,7 +161,9 @@ class HardeningJob:
                 "settings": {"recipe": recipe.name, **serialize_settings(*configs, victim=self.original)},
                 "versions": get_library_versions(),
                 **read_json(self.output_directory / TRAINING_RECORD),
-                **compare_models(self.original, hardened, test_pairs, scorer, (recipe.config.seed + 1) % 2**32),
+                **compare_models(
+                    CachedVictim(self.original), hardened, test_pairs, scorer, (recipe.config.seed + 1) % 2**32
+                ),
             }
             write_hardening_report(self.output_directory, f"train: {self.original.describe_victim()}", summary)
 

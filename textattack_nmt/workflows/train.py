@@ -49,8 +49,8 @@ def train(
     )
     if not all(languages := get_languages(None, victim_config)):
         raise InputError("name both languages, with --src-lang and --tgt-lang")
-    if victim_config.command or victim_config.endpoint or (model and training.task == "lm"):
-        raise InputError("--command and --endpoint cannot be trained, and --task lm takes no --model")
+    if victim_config.get_backend_name() not in (None, "model") or (model and training.task == "lm"):
+        raise InputError("only a --model can be trained, and --task lm takes no --model")
     if not model and (training.clean or training.lora_rank or hardening.loss or attack_options.keys() - {"seed"}):
         raise InputError("--recipe and its options fine-tune a --model; train one from scratch first, without them")
     corpus, output_directory = read_corpus(data, *languages, pairs), Path(out)

@@ -31,7 +31,7 @@ def train_adversarially(
     progress: bool,
 ) -> None:
     """Fine-tune the model of ``victim_config`` on the references of ``corpus``, and save it."""
-    attack, victim = configure_training_attack(attack_options), load_victim(None, victim_config)
+    attack, victim = configure_training_attack(attack_options), load_victim(None, victim_config).backend
     if not isinstance(victim, Seq2SeqVictim):
         raise InputError("--loss paper trains a Transformers encoder-decoder; a decoder-only model takes distillation")
     recipe = attack.recipe
