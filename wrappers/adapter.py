@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import inf
 from typing import Any
 
 from textattack_nmt.core.config.victim import VictimConfig
@@ -10,6 +9,7 @@ from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.languages import get_base_language
 from textattack_nmt.core.records import Translation
 from textattack_nmt.core.victim import BaseVictim, Capability, Victim
+from textattack_nmt.core.victim_wrapper import VictimWrapper
 from textattack_nmt.wrappers.function import call_translate
 
 GRADIENT_METHODS = ("score_targets", "compute_gradients", "embed_words", "tokenize_targets", "resolve_attention_layer")
@@ -27,38 +27,29 @@ def resolve_languages(victim: Victim, config: VictimConfig) -> VictimConfig:
     return replace(config, **codes)
 
 
-class VictimAdapter(BaseVictim):
-    """Adds the cache and reply validation. ``delegate`` has gradients if it implements ``DifferentiableVictim``."""
+class VictimAdapter(VictimWrapper):
+    """Validates the replies of ``delegate``, which has gradients if it implements ``DifferentiableVictim``."""
 
-    def __init__(self, delegate: Victim, config: VictimConfig) -> None:
-        super().__init__(resolve_languages(delegate, config))
-        self.delegate = delegate
+    # The object is the backend, and has only ``translate_batch`` and no journal.
+    backend, is_metered = BaseVictim.backend, False
+    translate_batch, translate_again = BaseVictim.translate_batch, BaseVictim.translate_again
+
+    def __init__(self, delegate: Any, config: VictimConfig) -> None:
+        super().__init__(delegate)
+        self.capabilities = Capability.TRANSLATION
+        BaseVictim.__init__(self, resolve_languages(delegate, config))
         if hasattr(delegate, "compute_gradients"):
             if missing_methods := [name for name in GRADIENT_METHODS if not hasattr(delegate, name)]:
                 raise InputError(f"the victim has compute_gradients, but lacks {', '.join(missing_methods)}")
-            self.capabilities = Capability.TRANSLATION | Capability.GRADIENTS
-        self.is_deterministic = getattr(delegate, "is_deterministic", False)
-        self.min_batch_size = getattr(delegate, "min_batch_size", 1)
-        self.max_source_tokens = getattr(delegate, "max_source_tokens", inf)
-        self.max_target_tokens = getattr(delegate, "max_target_tokens", inf)
-
-    def __getattr__(self, name: str) -> Any:
-        if name in (*GRADIENT_METHODS, "tokenizer"):
-            return getattr(self.delegate, name)
-        raise AttributeError(name)
+            self.capabilities |= Capability.GRADIENTS
 
     def get_name(self) -> str:
         return type(self.delegate).__name__
-
-    def compute_fingerprint(self) -> str | None:
-        return getattr(self.delegate, "compute_fingerprint", lambda: None)()
 
     def translate_uncached(self, sources: list[str]) -> list[Translation]:
         return call_translate(self.delegate.translate_batch, sources)
 
     def count_tokens(self, texts: Sequence[str], *, target: bool = False) -> list[int]:
-        if hasattr(self.delegate, "count_tokens"):
-            return self.delegate.count_tokens(texts, target=target)
-        if target and Capability.GRADIENTS in self.capabilities:
+        if target and Capability.GRADIENTS in self.capabilities and not hasattr(self.delegate, "count_tokens"):
             return [len(tokens.ids) for tokens in self.tokenize_targets(texts)]
         return super().count_tokens(texts, target=target)

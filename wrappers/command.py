@@ -75,9 +75,6 @@ class CommandVictim(BaseVictim):
     def get_name(self) -> str:
         return self.config.get_backend_value()
 
-    def compute_fingerprint(self) -> None:
-        return None
-
     def close(self) -> None:
         """Terminate the command and its descendants. This also happens at garbage collection and at exit."""
         if self._process:

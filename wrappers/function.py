@@ -50,9 +50,6 @@ class FunctionVictim(BaseVictim):
     def get_name(self) -> str:
         return getattr(self.function, "__name__", type(self.function).__name__)
 
-    def compute_fingerprint(self) -> None:
-        return None
-
     def translate_uncached(self, sources: list[str]) -> list[Translation]:
         translations: list[Translation] = []
         for batch in batched(sources, SENTENCES_PER_TIMEOUT):

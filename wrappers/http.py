@@ -15,8 +15,10 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 import httpx2
 
-from textattack_nmt.core.config.victim import remove_url_secrets
+from textattack_nmt.core.config.victim import VictimConfig, remove_url_secrets
 from textattack_nmt.core.errors import InputError, ModelError, summarize_error
+from textattack_nmt.core.records import Translation
+from textattack_nmt.core.victim import BaseVictim
 from textattack_nmt.wrappers.function import run_in_background
 from textattack_nmt.wrappers.redaction import mask_echoed_secrets, redact_secrets
 
@@ -27,6 +29,8 @@ INITIAL_BACKOFF, MAX_BACKOFF, MAX_RETRY_AFTER = 0.5, 30, 120
 # OpenAI's error type, and Google's daily quotas. Gemini words a per-minute limit as OpenAI words an empty account.
 EXHAUSTED_QUOTA = re.compile(r"insufficient_quota|PerDay|dailyLimitExceeded")
 QUOTA_STATUSES = (402, 456)  # 456 is DeepL's.
+# The last requests of a call leave connections idle; this many requests for each connection keep that share small.
+REQUESTS_PER_CONNECTION = 32
 
 
 class JsonResponse:
@@ -182,6 +186,24 @@ class HttpClient:
                 f"raise {self._option_prefix}timeout"
             )
         return f"the request to {self.url} failed: {self.redact_message(summarize_error(error))}"
+
+
+class HttpVictim(BaseVictim):
+    """A paid service behind ``http``. A subclass implements ``stream_translations``."""
+
+    is_metered = True
+
+    def __init__(self, config: VictimConfig, http: HttpClient) -> None:
+        super().__init__(config.remove_secrets())
+        self.http, self.min_batch_size = http, REQUESTS_PER_CONNECTION * config.concurrency
+
+    @property
+    def request_count(self) -> int:
+        return self.http.request_count
+
+    def translate_uncached(self, sources: list[str]) -> list[Translation]:
+        translations = dict(self.stream_translations(list(dict.fromkeys(sources))))
+        return [translations[source] for source in sources]
 
 
 def _parse_retry_after(value: str) -> float | None:

@@ -11,8 +11,10 @@ from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.languages import get_base_language
 from textattack_nmt.core.registry import BACKENDS
 from textattack_nmt.core.victim import BaseVictim, Victim
+from textattack_nmt.core.victim_wrapper import CachedVictim
 from textattack_nmt.wrappers.adapter import VictimAdapter, resolve_languages
 from textattack_nmt.wrappers.function import FunctionVictim, Translate
+from textattack_nmt.wrappers.journal import JournaledVictim
 
 ModelLike = str | os.PathLike[str] | Victim | Translate | None
 BLACK_BOX_BACKENDS = [name for name in BACKENDS if name != "model"]
@@ -34,12 +36,19 @@ def load_victim(model: ModelLike, config: VictimConfig) -> BaseVictim:
     """Return the victim for ``model``, or for the backend that ``config`` selects if it is None.
 
     ``model`` is a name or directory, a function from sentences to translations, an object that implements
-    ``Victim``, or a TextAttack wrapper of a victim.
+    ``Victim``, or a TextAttack wrapper of a victim. A backend gets a cache, and a journal if it is metered.
     """
     victim: Any = getattr(model, "victim", model)
     if isinstance(victim, BaseVictim):
         _check_unchanged_options(victim, config)
-        return victim
+        if victim.backend is not victim:
+            return victim
+    else:
+        victim = _load_backend(victim, config)
+    return CachedVictim(JournaledVictim(victim) if victim.is_metered else victim)
+
+
+def _load_backend(victim: Any, config: VictimConfig) -> BaseVictim:
     if victim is None or isinstance(victim, str | os.PathLike):
         return _load_named_victim(config if victim is None else replace(config, model=os.fspath(victim)))
     if hasattr(victim, "translate_batch"):

@@ -74,7 +74,7 @@ def test_line_buffered_command_starts_once(create_script_victim, monkeypatch):
     monkeypatch.setattr(command_module, "IDLE_TIMEOUT", 20)
     victim = create_script_victim(LINE_BUFFERED)
     assert [victim.translate_texts(batch) for batch in (["a"], ["b", "c"], ["", "d"])] == [["A"], ["B", "C"], ["", "D"]]
-    assert victim.start_count == 1
+    assert victim.backend.start_count == 1
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs the unread size of a pipe")
@@ -82,7 +82,7 @@ def test_slow_start_is_not_mistaken_for_reading_to_end(create_script_victim):
     victim = create_script_victim(f"time.sleep(0.9)\n{LINE_BUFFERED}")
     victim.translate_texts(["a"])
     victim.translate_texts(["b"])
-    assert victim.start_count == 1
+    assert victim.backend.start_count == 1
 
 
 @pytest.mark.usefixtures("short_idle_timeout")
@@ -102,7 +102,7 @@ def test_buffering_command_starts_once_for_each_call(create_script_victim, code)
     victim, sources = create_script_victim(code), [f"sentence number {index}" for index in range(6000)]
     assert victim.translate_texts(sources) == [source.upper() for source in sources]
     assert victim.translate_texts(["a"]) == ["A"]
-    assert victim.start_count == 2
+    assert victim.backend.start_count == 2
 
 
 def test_command_that_exits_after_its_batch_is_restarted():

@@ -17,6 +17,7 @@ from tests.synthetic_data import (
     translate_word_by_word,
 )
 from tests.wrappers.endpoint_server import EndpointServer
+from textattack_nmt.core import registry
 from textattack_nmt.core.config.victim import VictimConfig
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.records import LanguagePair, Translation
@@ -41,7 +42,7 @@ class CustomVictim:
 
 
 def save_adapter(context):
-    model = load_victim(context.tiny_model, VictimConfig(**LANGUAGES, device="cpu")).model
+    model = load_victim(context.tiny_model, VictimConfig(**LANGUAGES, device="cpu")).backend.model
     torch.manual_seed(0)
     model = peft.get_peft_model(model, peft.LoraConfig(r=2, target_modules=["q_proj"], init_lora_weights=False))
     model.save_pretrained(context.directory, save_embedding_layers=False)
@@ -101,6 +102,10 @@ def victim(create_victim, name):
     return create_victim(name)
 
 
+def test_every_registered_backend_has_a_row():
+    assert registry.BACKENDS.keys() - {"model"} <= BACKENDS.keys()
+
+
 @parametrize_backends()
 class TestEveryVictim:
     def test_translations_are_in_order_and_independent_of_the_batch(self, victim):
@@ -115,8 +120,10 @@ class TestEveryVictim:
         assert victim.translate_batch([]) == []
 
     def test_no_source_is_translated_twice(self, victim, monkeypatch):
-        queries, translate = [], victim.translate_uncached
-        monkeypatch.setattr(victim, "translate_uncached", lambda sources: queries.extend(sources) or translate(sources))
+        queries, translate = [], victim.backend.translate_uncached
+        monkeypatch.setattr(
+            victim.backend, "translate_uncached", lambda sources: queries.extend(sources) or translate(sources)
+        )
         victim.translate_batch(SOURCES[:2] * 2)
         victim.translate_batch(SOURCES[:3])
         assert queries == SOURCES[:3]
@@ -163,9 +170,9 @@ class TestDifferentiableVictim:
             weight_states = [(weight.requires_grad, weight.grad) for weight in model.parameters()]
             return model.training, model.config._attn_implementation, weight_states
 
-        expected_loss, state = victim.score_targets(REQUESTS)[0].loss, get_state(victim.model.train())
+        expected_loss, state = victim.score_targets(REQUESTS)[0].loss, get_state(victim.backend.model.train())
         assert victim.compute_gradients(REQUESTS)[0].loss == pytest.approx(expected_loss, rel=1e-3)
-        assert get_state(victim.model) == state
+        assert get_state(victim.backend.model) == state
 
     def test_a_missing_layer_is_refused(self, victim):
         with pytest.raises(InputError, match="--layer must be between"):

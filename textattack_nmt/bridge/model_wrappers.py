@@ -7,7 +7,7 @@ from typing import Any
 from textattack_nmt.core.config.base import parse_configs
 from textattack_nmt.core.config.victim import VictimConfig
 from textattack_nmt.core.errors import InputError
-from textattack_nmt.core.victim import BaseVictim
+from textattack_nmt.core.victim import BaseVictim, Capability
 from textattack_nmt.wrappers.huggingface.loading import wrap_loaded_model
 from textattack_nmt.wrappers.loading import ModelLike, load_victim
 
@@ -16,9 +16,10 @@ from textattack.models.wrappers import ModelWrapper
 
 class TranslatorWrapper(ModelWrapper):
     def __init__(self, victim: BaseVictim) -> None:
-        self.victim = victim
-        self.model = getattr(victim, "model", victim)
-        self.tokenizer = getattr(victim, "tokenizer", None)
+        self.victim = load_victim(victim, VictimConfig())
+        # A wrapper without gradients must not be bypassed through the model of its backend.
+        backend = victim.backend if Capability.GRADIENTS in victim.capabilities else None
+        self.model, self.tokenizer = getattr(backend, "model", self.victim), getattr(backend, "tokenizer", None)
 
     def __call__(self, text_input_list: Sequence[str]) -> list[str]:
         return self.victim.translate_texts(text_input_list)

@@ -1,15 +1,13 @@
-"""The victim protocols, and the base class that adds a cache and token limits to a backend."""
+"""The victim protocols, and the base class that adds token limits and a description to a backend."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import Flag, auto
 from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
-
-from cachetools import LRUCache
 
 from textattack_nmt.core.batching import get_or_compute
 from textattack_nmt.core.config.victim import VictimConfig
@@ -20,8 +18,6 @@ if TYPE_CHECKING:
     import numpy as np
 
     from textattack_nmt.core.teacher_forcing import TeacherForcingOutput, TeacherForcingRequest
-
-CACHE_SIZE = 8192
 
 
 class Capability(Flag):
@@ -69,7 +65,7 @@ class DifferentiableVictim(Victim, Protocol):
 
 
 class BaseVictim(ABC):
-    """A ``Victim`` with the cache, limits and description that the engine and the workflows use."""
+    """A ``Victim`` with the limits and description that the workflows use. The cache and journal are wrappers."""
 
     capabilities = Capability.TRANSLATION
     # False means unknown: workflows then translate a few sentences twice to detect sampling.
@@ -86,7 +82,6 @@ class BaseVictim(ABC):
             raise InputError("name both languages, with --src-lang and --tgt-lang")
         self.config = config
         self.languages = LanguagePair(config.src_lang, config.tgt_lang)
-        self.cache: LRUCache[str, Translation] = LRUCache(CACHE_SIZE)
 
     @property
     def backend(self) -> BaseVictim:
@@ -102,22 +97,26 @@ class BaseVictim(ABC):
     def translate_uncached(self, sources: list[str]) -> list[Translation]:
         """Query the system for each of ``sources``, in order. No cache or journal is read or written."""
 
-    @abstractmethod
-    def compute_fingerprint(self) -> str | None: ...
+    def compute_fingerprint(self) -> str | None:
+        return None
 
     def translate_batch(self, sources: Sequence[str]) -> list[Translation]:
-        translations = get_or_compute(self.cache, sources, self.translate_uncached)
+        translations = get_or_compute({}, sources, self.translate_uncached)
         return [translations[source] for source in sources]
 
     def translate_again(self, sources: list[str]) -> list[Translation]:
         """Return a second translation of each of ``sources``, independent of that from ``translate_batch``."""
         return self.translate_uncached(sources)
 
+    def stream_translations(self, sources: list[str]) -> Iterable[tuple[str, Translation]]:
+        """Yield each of the distinct ``sources`` with its uncached translation, as soon as that arrives."""
+        return zip(sources, self.translate_uncached(sources), strict=True)
+
     def translate_texts(self, sources: Sequence[str]) -> list[str]:
         return [translation.text for translation in self.translate_batch(sources)]
 
-    def clear_cache(self) -> None:
-        self.cache.clear()
+    def clear_cache(self) -> None:  # noqa: B027
+        """Discard the translations that a wrapper holds in memory."""
 
     def open_journal(self, path: Path) -> None:  # noqa: B027
         """Serve translations from the file at ``path`` and append new ones to it. Only a metered victim does."""

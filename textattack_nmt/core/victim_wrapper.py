@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, MutableMapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from cachetools import LRUCache
@@ -107,6 +108,11 @@ class CachedVictim(VictimWrapper):
     def clear_cache(self) -> None:
         self.cache.clear()
         self.delegate.clear_cache()
+
+    def open_journal(self, path: Path) -> None:
+        self.delegate.open_journal(path)
+        if self.is_metered:
+            self.cache.clear()  # A stored reply takes precedence, and the journal now has the others.
 
     def _translate_once(
         self, cache: TranslationCache, translate: TranslateBatch, sources: Sequence[str]

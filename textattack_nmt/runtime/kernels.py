@@ -21,7 +21,7 @@ def evaluation_mode(model: torch.nn.Module) -> Iterator[None]:
 
 
 @contextmanager
-def frozen_weights(model: torch.nn.Module) -> Iterator[None]:
+def freeze_weights(model: torch.nn.Module) -> Iterator[None]:
     """Clear ``requires_grad`` inside the block, so that autograd stores no activations for weight gradients."""
     trainable_weights = [weight for weight in model.parameters() if weight.requires_grad]
     for weight in trainable_weights:
@@ -34,7 +34,7 @@ def frozen_weights(model: torch.nn.Module) -> Iterator[None]:
 
 
 @contextmanager
-def eager_attention(model: torch.nn.Module) -> Iterator[None]:
+def use_eager_attention(model: torch.nn.Module) -> Iterator[None]:
     """Use the one attention implementation that returns its weights, and restore the model's own afterwards."""
     # T5's encoder and decoder hold copies of the configuration.
     configs: dict[int, Any] = {

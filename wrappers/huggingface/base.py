@@ -17,7 +17,7 @@ from textattack_nmt.core.victim import BaseVictim, Capability
 from textattack_nmt.runtime.batch_runner import BatchRunner
 from textattack_nmt.runtime.decoding import DecodingRequest
 from textattack_nmt.runtime.device import get_batch_tokens
-from textattack_nmt.runtime.kernels import evaluation_mode, frozen_weights
+from textattack_nmt.runtime.kernels import evaluation_mode, freeze_weights
 from textattack_nmt.runtime.subwords import SubwordTokenizer
 from textattack_nmt.wrappers.huggingface import fingerprint, teacher_forcing
 from textattack_nmt.wrappers.huggingface.generation import Decoder, create_generation_settings, get_active_settings
@@ -89,7 +89,6 @@ class TransformersVictim[T: (TranslationTokenizer, PromptTokenizer)](BaseVictim)
         self._decoder: Decoder | None = None
         self._model_hash: str | None = None
         self._runner = BatchRunner(get_batch_tokens(self.model.device))
-        self.clear_cache()
 
     def _check_weights(self) -> None:
         if self._weight_monitor.has_changed(self.model):
@@ -139,11 +138,8 @@ class TransformersVictim[T: (TranslationTokenizer, PromptTokenizer)](BaseVictim)
         self._decoder = self._decoder or self._create_decoder()
         return self._decoder
 
-    def translate_batch(self, sources: Sequence[str]) -> list[Translation]:
-        self._check_weights()
-        return super().translate_batch(sources)
-
     def translate_uncached(self, sources: list[str]) -> list[Translation]:
+        self._check_weights()
         tokenizer, max_output_tokens = self.translation_tokenizer, self.config.max_output_tokens
         requests = [
             DecodingRequest(
@@ -187,7 +183,7 @@ class TransformersVictim[T: (TranslationTokenizer, PromptTokenizer)](BaseVictim)
                 outputs, batch, traced.activations, gradients, include_top_k=include_top_k
             )
 
-        with torch.enable_grad(), frozen_weights(self.model):
+        with torch.enable_grad(), freeze_weights(self.model):
             return self._run_requests(differentiate_batch, requests)
 
     def _score_logits(

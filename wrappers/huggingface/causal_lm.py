@@ -11,7 +11,7 @@ from textattack_nmt.core.records import Tokens
 from textattack_nmt.core.teacher_forcing import TeacherForcingOutput
 from textattack_nmt.runtime.decoding import compute_default_output_limit
 from textattack_nmt.runtime.device import create_padding_mask, pad_sequences
-from textattack_nmt.runtime.kernels import eager_attention, select_output_positions
+from textattack_nmt.runtime.kernels import select_output_positions, use_eager_attention
 from textattack_nmt.runtime.subwords import SubwordTokenizer
 from textattack_nmt.wrappers.huggingface.base import TracedPass, TransformersVictim
 from textattack_nmt.wrappers.huggingface.generation import Decoder, TransformersDecoder
@@ -105,7 +105,7 @@ class CausalLMVictim(TransformersVictim[PromptTokenizer]):
     def _trace_pass(self, batch: list[EncodedRequest], layer: int) -> TracedPass:
         activations = CapturedActivations()
         with (
-            eager_attention(self.model),
+            use_eager_attention(self.model),
             self.model.get_input_embeddings().register_forward_hook(activations.record_embedding),
         ):
             output, (rows, columns) = self._run_model(batch, output_attentions=True)

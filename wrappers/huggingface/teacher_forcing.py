@@ -14,7 +14,7 @@ import torch
 from textattack_nmt.core.records import Edits, Span, Tokens, apply_edits, map_offset
 from textattack_nmt.core.teacher_forcing import Objective, TeacherForcingOutput, TeacherForcingRequest
 from textattack_nmt.runtime.device import create_padding_mask, pad_sequences
-from textattack_nmt.runtime.kernels import argmax, cross_entropy, eager_attention
+from textattack_nmt.runtime.kernels import argmax, cross_entropy, use_eager_attention
 from textattack_nmt.wrappers.huggingface.prompt_tokenizer import PromptTokenizer
 from textattack_nmt.wrappers.huggingface.tokenizer import TranslationTokenizer, check_token_count
 
@@ -134,7 +134,7 @@ def capture_activations(model: Any, layer: int) -> Iterator[CapturedActivations]
         activations.logits = output.logits.detach()
 
     with ExitStack() as stack:
-        stack.enter_context(eager_attention(model))
+        stack.enter_context(use_eager_attention(model))
         for table in dict.fromkeys([model.get_encoder().embed_tokens, decoder.embed_tokens]):
             stack.enter_context(table.register_forward_hook(activations.record_embedding))
         stack.enter_context(decoder.register_forward_pre_hook(request_attention, with_kwargs=True))

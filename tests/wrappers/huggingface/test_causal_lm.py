@@ -15,7 +15,7 @@ from textattack_nmt.core.config.victim import VictimConfig
 from textattack_nmt.core.errors import InputError, ModelError
 from textattack_nmt.core.records import Edit
 from textattack_nmt.core.teacher_forcing import TeacherForcingRequest
-from textattack_nmt.runtime.kernels import eager_attention
+from textattack_nmt.runtime.kernels import use_eager_attention
 from textattack_nmt.wrappers.huggingface.loading import load_model_victim, wrap_loaded_model
 from textattack_nmt.wrappers.prompt import Prompt
 
@@ -89,7 +89,7 @@ def test_loss_attention_and_gradients_match_a_direct_call(victim):
             len(victim.tokenizer.encode(prompt)),
         )
         embeddings = victim.model.get_input_embeddings()(ids).detach().requires_grad_()
-        with eager_attention(victim.model):
+        with use_eager_attention(victim.model):
             expected = victim.model(inputs_embeds=embeddings.unsqueeze(0), output_attentions=True)
         logits, labels = expected.logits[0, prompt_length - 1 : -1], ids[prompt_length:]
         loss = torch.nn.functional.cross_entropy(logits, labels, reduction="sum")

@@ -11,7 +11,7 @@ from tests.synthetic_data import FAMILIES, create_pairs
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.records import Edit
 from textattack_nmt.core.teacher_forcing import TeacherForcingRequest
-from textattack_nmt.runtime.kernels import eager_attention
+from textattack_nmt.runtime.kernels import use_eager_attention
 from textattack_nmt.wrappers.huggingface import teacher_forcing
 
 PAIRS = [*create_pairs(5), ("the cat", "das klein katze sieht das hund heute wieder")]
@@ -44,7 +44,7 @@ def test_loss_accuracy_and_attention_match_a_direct_call(victim, family):
     outputs = victim.compute_gradients([TeacherForcingRequest(*pair) for pair in PAIRS], layer=0)
     for pair, output in zip(PAIRS, outputs, strict=True):
         inputs = create_documented_inputs(victim, family, *pair)
-        with torch.no_grad(), eager_attention(victim.model):
+        with torch.no_grad(), use_eager_attention(victim.model):
             expected = victim.model(**inputs, output_attentions=True)
         tag_count = int(family in ("mbart50", "m2m100", "nllb"))
         steps = slice(tag_count, tag_count + len(output.target.ids) + 1)
