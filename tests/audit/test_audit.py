@@ -27,7 +27,7 @@ from tests.wrappers.endpoint_server import EndpointServer, create_error
 from textattack_nmt import Results, audit
 from textattack_nmt.audit.recommendations import RecommendationBuilder
 from textattack_nmt.cli.parser import build_parser
-from textattack_nmt.core import victim as victim_module
+from textattack_nmt.core import victim_wrapper
 from textattack_nmt.core.config.audit import AuditConfig
 from textattack_nmt.core.config.data import DataConfig
 from textattack_nmt.core.errors import InputError, ModelError
@@ -202,7 +202,7 @@ def test_a_baseline_too_small_to_show_a_regression_is_inconclusive():
 
 
 def test_a_resumed_audit_shares_clean_work_and_gives_the_same_result(baseline, tmp_path, monkeypatch):
-    monkeypatch.setattr(victim_module, "CACHE_SIZE", 2)
+    monkeypatch.setattr(victim_wrapper, "CACHE_SIZE", 2)
     translated, judged = Counter(), Counter()
 
     def fail_on_markup(text):

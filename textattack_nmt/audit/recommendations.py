@@ -10,13 +10,13 @@ from textattack_nmt.audit.plan import CLEAN
 from textattack_nmt.core.config.audit import AuditConfig
 from textattack_nmt.core.config.base import Config, format_flag
 from textattack_nmt.core.config.data import DataConfig
+from textattack_nmt.core.config.victim import SECRET_OPTIONS
 from textattack_nmt.core.phrases import join_phrases
 from textattack_nmt.core.summaries import Assessment, Gate, NextStep, TestSummary
 from textattack_nmt.core.victim import BaseVictim, Capability
 from textattack_nmt.report.audit_tables import fails_on_clean_text, rank_causes
 
 CAUSE_COUNT = 4
-COMMAND_VARIABLE = '"$TRANSLATE_COMMAND"'
 _SPLIT_INPUT = "Split long input into sentences or clauses before translating."
 RECOMMENDED_FIXES = {
     "clean": "Review these first, since they need no trigger.",
@@ -90,12 +90,14 @@ class RecommendationBuilder:
 
     def _suggest_comparison(self) -> NextStep:
         victim_config, directory = self.victim.config, self.output_directory
-        if not (victim_config.model or victim_config.command):
+        if not (backend_name := victim_config.get_backend_name()):
             return _create_step(f"After a change, audit the system again with `baseline={str(directory)!r}`.")
-        text = "After a change, compare with this audit, naming the new system in "
-        arguments = _format_options(victim_config, ("command", "src_lang", "tgt_lang"))
-        text += "TRANSLATE_COMMAND" if victim_config.command else "--model"
-        arguments += ["--command", COMMAND_VARIABLE] if victim_config.command else []
+        flag, variable = format_flag(backend_name), f"TRANSLATE_{backend_name.upper()}"
+        # Of some secret options, only the victim's name is left.
+        is_lost = backend_name in SECRET_OPTIONS and victim_config.get_backend_value() == self.victim.backend.get_name()
+        text = f"After a change, compare with this audit, naming the new system in {variable if is_lost else flag}"
+        arguments = _format_options(victim_config, ("src_lang", "tgt_lang", *[backend_name] * is_lost))
+        arguments += [flag, f'"${variable}"'] if is_lost else []
         arguments += [argument for config in (self.config, *self.configs) for argument in _format_options(config)]
         arguments += [*_format_option("baseline", directory), *_format_option("out", f"{directory}-next")]
         return _create_step(f"{text}:", "audit", *arguments)

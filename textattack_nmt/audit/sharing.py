@@ -4,81 +4,43 @@ The plan bounds the number of inputs, so the translation caches need no eviction
 """
 
 from collections import ChainMap
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from cachetools import LRUCache
 
 from textattack_nmt.core.batching import get_or_compute
 from textattack_nmt.core.records import Detection, Row, Translation, TranslationExample
 from textattack_nmt.core.victim import BaseVictim
+from textattack_nmt.core.victim_wrapper import CachedVictim
 from textattack_nmt.detectors.base import ErrorDetector, select_worst
 from textattack_nmt.detectors.suite import DetectorSuite
 
 DETECTION_CACHE_SIZE = 16_384
-DELEGATED_ATTRIBUTES = (
-    "capabilities", "is_deterministic", "is_metered", "min_batch_size", "max_source_tokens", "max_target_tokens",
-    "get_name", "describe_victim", "get_runtime_info", "count_tokens", "get_skip_reasons",
-)  # fmt: skip
 
 type Detections = dict[str, Detection]
 
 
-class SharedVictim(BaseVictim):
-    """Serves every test from one cache. ``on_translate`` receives the number of sources sent to ``delegate``."""
+class SharedVictim(CachedVictim):
+    """Serves every test from one cache. All tests also share the repeated translations, which are their control."""
 
     def __init__(self, delegate: BaseVictim) -> None:
-        self.delegate = delegate
-        super().__init__(delegate.config)
-        for name in DELEGATED_ATTRIBUTES:
-            setattr(self, name, getattr(delegate, name))
-        self.on_translate: Callable[[int], object] = lambda _: None
-        self._fingerprint = delegate.compute_fingerprint()
-        # The first map holds new translations, and the second the stored clean ones, which outlive ``clear_cache``.
-        self._translations = ChainMap[str, Translation]({}, {})
+        # Clearing a ChainMap leaves its second map, so the stored clean translations outlive ``clear_cache``.
+        self._clean_translations: dict[str, Translation] = {}
         self._repeated_translations: dict[str, Translation] = {}
-
-    def __getattr__(self, name: str) -> Any:
-        """Delegate the methods of ``DifferentiableVictim``."""
-        return getattr(self.delegate, name)
+        super().__init__(delegate, ChainMap({}, self._clean_translations), self._repeated_translations)
+        self.compute_fingerprint = cache(delegate.compute_fingerprint)
 
     def add_clean_rows(self, rows: Iterable[Row]) -> None:
         for row in rows:
             if row.translation is not None:
-                self._translations.maps[1][row.source] = Translation(row.translation, "translation" in row.truncated)
+                self._clean_translations[row.source] = Translation(row.translation, "translation" in row.truncated)
             if row.repeated_translation is not None:
                 self._repeated_translations[row.source] = Translation(row.repeated_translation)
-        self._translations.clear()  # Another worker may have stored different samples.
-
-    def translate_batch(self, sources: Sequence[str]) -> list[Translation]:
-        return self._translate_once(self._translations, self.delegate.translate_batch, sources)
-
-    def translate_uncached(self, sources: list[str]) -> list[Translation]:
-        return self.delegate.translate_uncached(sources)
-
-    def translate_again(self, sources: list[str]) -> list[Translation]:
-        """Return a second, independent translation of each source. All tests share it as their control."""
-        return self._translate_once(self._repeated_translations, self.delegate.translate_again, sources)
-
-    def _translate_once(
-        self, cache: Any, translate: Callable[[list[str]], list[Translation]], sources: Sequence[str]
-    ) -> list[Translation]:
-        def translate_and_count(uncached: list[str]) -> list[Translation]:
-            results = translate(uncached)
-            self.on_translate(len(uncached))
-            return results
-
-        translations = get_or_compute(cache, sources, translate_and_count)
-        return [translations[source] for source in sources]
-
-    def compute_fingerprint(self) -> str | None:
-        return self._fingerprint
-
-    def clear_cache(self) -> None:
-        self._translations.clear()
-        self.delegate.clear_cache()
+        self.cache.clear()  # Another worker may have stored different samples.
 
     def open_journal(self, path: Path) -> None:
         """Ignore a test's journal: ``delegate`` has one for the whole audit."""

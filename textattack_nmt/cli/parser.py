@@ -14,11 +14,9 @@ from textattack_nmt.core.config.gate import AuditGateConfig, ErrorGateConfig, Ga
 from textattack_nmt.core.config.measure import MeasureConfig, ScoreConfig
 from textattack_nmt.core.config.runtime import RuntimeConfig
 from textattack_nmt.core.config.training import HardeningConfig, StudyConfig, TrainConfig
-from textattack_nmt.core.config.victim import VictimConfig
+from textattack_nmt.core.config.victim import BLACK_BOX_OPTIONS, VictimConfig
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.registry import RECIPES
-
-BLACK_BOX_OPTIONS = ("command", "endpoint", "timeout", "concurrency")
 
 
 @dataclass(frozen=True)

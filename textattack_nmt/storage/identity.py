@@ -10,18 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from textattack_nmt.core.config.base import Config
+from textattack_nmt.core.config.victim import IDENTITY_OPTIONS, SECRET_OPTIONS, VictimConfig
 from textattack_nmt.core.victim import BaseVictim
 from textattack_nmt.runtime.files import hash_files
 
 FINGERPRINT_KEY, DETECTORS_KEY = "model", "detectors"
 MODEL_CHOICES = ("confirmation_encoder", "negation_model")
-# These can hold keys, so only the victim's name is stored in their place.
-SECRET_OPTIONS = ("command", "endpoint")
 # These may change between a stop and a resume. The victim is identified by its fingerprint, not its name.
-INCIDENTAL_OPTIONS = {
-    *SECRET_OPTIONS,
-    *("model", "revision", "device", "timeout", "concurrency", "trust_remote_code", "save_steps"),
-}
+INCIDENTAL_OPTIONS = {"save_steps", *VictimConfig.get_options()} - IDENTITY_OPTIONS
 # These are text, even if a file has the same name.
 TEXT_OPTIONS = {"src_lang", "tgt_lang", "prefix", "prompt", "protect"}
 LIBRARIES = ("textattack-nmt", "textattack", "torch", "transformers", "ctranslate2", "sacrebleu", "sentencepiece")
