@@ -4,18 +4,19 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from textattack_nmt.audit.execution import TEST_DIRECTORY
 from textattack_nmt.audit.plan import CLEAN
 from textattack_nmt.core.config.audit import AuditConfig
 from textattack_nmt.core.config.base import Config, format_flag
 from textattack_nmt.core.config.data import DataConfig
+from textattack_nmt.core.config.victim import SECRET_OPTIONS
+from textattack_nmt.core.phrases import join_phrases
+from textattack_nmt.core.summaries import Assessment, Gate, NextStep, TestSummary
 from textattack_nmt.core.victim import BaseVictim, Capability
-from textattack_nmt.report.audit_tables import fails_on_clean_text, join_phrases, rank_causes
+from textattack_nmt.report.audit_tables import fails_on_clean_text, rank_causes
 
 CAUSE_COUNT = 4
-COMMAND_VARIABLE = '"$TRANSLATE_COMMAND"'
 _SPLIT_INPUT = "Split long input into sentences or clauses before translating."
 RECOMMENDED_FIXES = {
     "clean": "Review these first, since they need no trigger.",
@@ -34,8 +35,6 @@ DEFAULT_FIX = "Correct the spelling before translating, or train on such noise."
 # The tests of input that some products never receive.
 OPTIONAL_TESTS = ("placeholder", "markup", "paragraph", "lookalike")
 
-type Record = dict[str, Any]
-
 
 @dataclass(frozen=True)
 class RecommendationBuilder:
@@ -47,7 +46,9 @@ class RecommendationBuilder:
     configs: Sequence[Config]
     output_directory: Path
 
-    def create_next_steps(self, assessment: Record, tests: Mapping[str, Record], gate: Record | None) -> list[Record]:
+    def create_next_steps(
+        self, assessment: Assessment, tests: Mapping[str, TestSummary], gate: Gate | None
+    ) -> list[NextStep]:
         if assessment["status"] == "broken":
             path = self.output_directory / TEST_DIRECTORY / CLEAN / "results.csv"
             return [_create_step(f"Check the languages and how the system is called. Its output is in {path}.")]
@@ -72,7 +73,7 @@ class RecommendationBuilder:
             )
         return [*steps, self._suggest_comparison()]
 
-    def _suggest_hardening(self, noise_names: Sequence[str]) -> Record:
+    def _suggest_hardening(self, noise_names: Sequence[str]) -> NextStep:
         victim_config, directory = self.victim.config, self.output_directory
         if Capability.GRADIENTS in self.victim.capabilities and victim_config.model:
             victim_options = _format_options(victim_config, ("decoder", "timeout", "concurrency"))
@@ -87,14 +88,16 @@ class RecommendationBuilder:
         text = "If you can retrain the system, run this on its training data to add such noise:"
         return _create_step(text, "augment", *arguments, *_format_option("out", f"{directory}-noisy"))
 
-    def _suggest_comparison(self) -> Record:
+    def _suggest_comparison(self) -> NextStep:
         victim_config, directory = self.victim.config, self.output_directory
-        if not (victim_config.model or victim_config.command):
+        if not (backend_name := victim_config.get_backend_name()):
             return _create_step(f"After a change, audit the system again with `baseline={str(directory)!r}`.")
-        text = "After a change, compare with this audit, naming the new system in "
-        arguments = _format_options(victim_config, ("command", "src_lang", "tgt_lang"))
-        text += "TRANSLATE_COMMAND" if victim_config.command else "--model"
-        arguments += ["--command", COMMAND_VARIABLE] if victim_config.command else []
+        flag, variable = format_flag(backend_name), f"TRANSLATE_{backend_name.upper()}"
+        # Of some secret options, only the victim's name is left.
+        is_lost = backend_name in SECRET_OPTIONS and victim_config.get_backend_value() == self.victim.backend.get_name()
+        text = f"After a change, compare with this audit, naming the new system in {variable if is_lost else flag}"
+        arguments = _format_options(victim_config, ("src_lang", "tgt_lang", *[backend_name] * is_lost))
+        arguments += [flag, f'"${variable}"'] if is_lost else []
         arguments += [argument for config in (self.config, *self.configs) for argument in _format_options(config)]
         arguments += [*_format_option("baseline", directory), *_format_option("out", f"{directory}-next")]
         return _create_step(f"{text}:", "audit", *arguments)
@@ -110,11 +113,11 @@ class RecommendationBuilder:
         return [*_format_option("source", path), "--format", "text"]
 
 
-def _create_step(text: str, *arguments: str) -> Record:
+def _create_step(text: str, *arguments: str) -> NextStep:
     return {"text": text, "command": " ".join(["nmt-attack", *arguments]) if arguments else None}
 
 
-def _describe_cause(name: str, test: Record, error_count: int) -> Record:
+def _describe_cause(name: str, test: TestSummary, error_count: int) -> NextStep:
     share = f"{100 * test['error_count'] / error_count:.0f}% of the errors come from {test['description']}"
     return _create_step(f"{share}. {RECOMMENDED_FIXES.get(name, DEFAULT_FIX)}")
 

@@ -5,20 +5,18 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from textattack_nmt.core.config.audit import AuditConfig, AuditGateConfig
+from textattack_nmt.core.config.audit import AuditConfig
 from textattack_nmt.core.config.base import Config, Option, format_flag
 from textattack_nmt.core.config.check import CheckConfig
 from textattack_nmt.core.config.data import DataConfig
 from textattack_nmt.core.config.detection import DetectorConfig
-from textattack_nmt.core.config.gate import ErrorGateConfig, GateConfig
+from textattack_nmt.core.config.gate import AuditGateConfig, ErrorGateConfig, GateConfig
 from textattack_nmt.core.config.measure import MeasureConfig, ScoreConfig
 from textattack_nmt.core.config.runtime import RuntimeConfig
 from textattack_nmt.core.config.training import HardeningConfig, StudyConfig, TrainConfig
-from textattack_nmt.core.config.victim import VictimConfig
+from textattack_nmt.core.config.victim import BLACK_BOX_OPTIONS, VictimConfig
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.registry import RECIPES
-
-BLACK_BOX_OPTIONS = ("command", "endpoint", "timeout", "concurrency")
 
 
 @dataclass(frozen=True)
