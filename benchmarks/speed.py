@@ -67,7 +67,11 @@ class Benchmark:
 
     @property
     def run_command(self) -> list[object]:
-        return ["run", "--model", self.arguments.model, *LANGUAGES]
+        return ["run", "--model", self.arguments.model, *LANGUAGES, "--edit", self.arguments.edit]
+
+    def time_plain_script(self, results: Path) -> Measurement:
+        without_lm = ("1", "none") * (self.arguments.edit != "lm")
+        return time_process(BENCHMARKS / "plain_script.py", results, self.arguments.model, *without_lm)
 
     def write_files(self, size: int) -> tuple[Path, Path]:
         """Write ``size`` pairs that are spread evenly over the corpus."""
@@ -122,7 +126,7 @@ class Benchmark:
     def measure_attention(self) -> None:
         ours, directory = self.attention_run
         print(f"attention, {self.arguments.size} sentences: {ours}")
-        plain = time_process(BENCHMARKS / "plain_script.py", directory, self.arguments.model)
+        plain = self.time_plain_script(directory)
         print(f"  {plain.seconds / ours.seconds:.2f} x the batched Transformers script ({plain})", flush=True)
 
     def measure_release(self) -> None:
@@ -161,7 +165,7 @@ class Benchmark:
             finally:
                 monitor.terminate()
             utilization = fmean(map(float, monitor.stdout))
-        plain = time_process(BENCHMARKS / "plain_script.py", directory, self.arguments.model)
+        plain = self.time_plain_script(directory)
         return print(f"gpu: {utilization:.0f}% busy, {plain.seconds / ours.seconds:.2f} x the batched script ({ours})")
 
     def measure_commands(self) -> None:
@@ -219,6 +223,7 @@ def main() -> None:
     parser.add_argument("files", nargs=2, type=Path)
     parser.add_argument("parts", nargs="*", choices=part_names)
     parser.add_argument("--model", default="google-t5/t5-small", help="a T5 model")
+    parser.add_argument("--edit", choices=("lm", "char"), default="lm", help="the edits of attention")
     parser.add_argument("--size", type=int, default=500)
     parser.add_argument("--release", type=Path)
     parser.add_argument("--textattack-python", default=sys.executable)
