@@ -91,6 +91,9 @@ class NewErrorGoal:
     verdicts: LRUCache[TranslationExample, dict[str, Detection]] = field(
         default_factory=lambda: LRUCache(4096), repr=False
     )
+    finalists: LRUCache[TranslationExample, set[tuple[str, str]]] = field(
+        default_factory=lambda: LRUCache(4096), repr=False
+    )
 
     def load_resources(self, environment: Environment) -> None:
         from textattack_nmt.detectors.suite import create_detector_suite
@@ -119,14 +122,23 @@ class NewErrorGoal:
             scores.append(max([self.compute_progress(baseline, detections), *(error.score for error in new_errors)]))
             if new_errors:
                 flagged[example.clean].append((scores[-1], example))
-        shortlists = (
-            sorted(items, key=lambda item: -item[0])[:CONFIRMATIONS_PER_SENTENCE] for items in flagged.values()
-        )
-        confirmed = self.confirm_examples([example for shortlist in shortlists for _, example in shortlist])
+        ranked = ([example for _, example in sorted(items, key=lambda item: -item[0])] for items in flagged.values())
+        confirmed = self.confirm_examples([finalist for items in ranked for finalist in self.select_finalists(items)])
         return [
             GoalResult((score + (example in confirmed)) / 2, example in confirmed)
             for example, score in zip(examples, scores, strict=True)
         ]
+
+    def select_finalists(self, ranked: list[AttackExample]) -> list[AttackExample]:
+        """Return the candidates of one sentence to confirm. A suite with a judge limits their distinct translations."""
+        limit = getattr(self.detectors, "max_finalists", None)
+        if limit is None:
+            return ranked[:CONFIRMATIONS_PER_SENTENCE]
+        finalists = self.finalists.setdefault(ranked[0].clean, set())
+        # One a batch, so that some are left for later rounds and for dropping unneeded edits.
+        if len(finalists) < limit:
+            finalists.update([text for e in ranked if (text := (e.source, e.translation)) not in finalists][:1])
+        return [example for example in ranked if (example.source, example.translation) in finalists]
 
     def compute_progress(self, baseline: dict[str, Detection], detections: dict[str, Detection]) -> float:
         """Return the highest score among the goal's types that the clean translation is free of."""
