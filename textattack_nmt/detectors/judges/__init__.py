@@ -1,0 +1,1 @@
+"""Judges that the user names: an LLM or a quality-estimation model."""
