@@ -16,9 +16,9 @@ from textattack_nmt.metrics.bootstrap import (
     divide_samples,
     get_point_estimate,
     score_resamples,
-    summarize_difference,
 )
 from textattack_nmt.metrics.error_rates import ErrorCounter
+from textattack_nmt.metrics.permutation import CorpusScore, compare_with_zero, subtract_scores, summarize_difference
 from textattack_nmt.metrics.regression import MIN_SCORE_CHANGE, RegressionTest
 from textattack_nmt.metrics.scorer import RowScorer, ScoredRow
 from textattack_nmt.metrics.significance import compute_sign_test
@@ -131,21 +131,28 @@ class MetricAccumulator(ErrorAccumulator):
             **scores,
             **errors,
             "intervals": intervals | errors["intervals"],
-            **({"replay": self._summarize_replay(figures)} if "previous.bleu" in figures else {}),
+            **({"replay": self._summarize_replay()} if "previous.bleu" in figures else {}),
         }
 
     def _describe_references(self) -> str:
         kinds = {"reference" if count else "clean translation" for count in self.reference_counts}
         return " or ".join(sorted(kinds, reverse=True)) or "reference"
 
-    def _summarize_replay(self, figures: Mapping[str, np.ndarray]) -> dict[str, Any]:
+    def _compare_bleu(self, *sides: str) -> dict[str, Any]:
+        compute_bleu = self.scorer.metrics["bleu"].compute_score
+        scores = (CorpusScore.from_bootstrap(self.bootstrap, compute_bleu, f"{side}.bleu") for side in sides)
+        return summarize_difference(subtract_scores(*scores))
+
+    def _summarize_replay(self) -> dict[str, Any]:
         counts = self.counts
         replay: dict[str, Any] = {kind: counts[kind] for kind in ("better", "same", "worse")}
-        replay["bleu_change"] = summarize_difference(figures["adversarial.bleu"] - figures["previous.bleu"])
+        replay["bleu_change"] = self._compare_bleu("adversarial", "previous")
         if 0 not in self.reference_counts:
-            replay["clean_bleu_change"] = summarize_difference(figures["clean.bleu"] - figures["previous_clean.bleu"])
+            replay["clean_bleu_change"] = self._compare_bleu("clean", "previous_clean")
         if self.scorer.detectors:
-            replay["error_score_change"] = summarize_difference(figures["previous.error_score_change"])
+            replay["error_score_change"] = summarize_difference(
+                compare_with_zero(self.bootstrap, "previous.error_score_change")
+            )
         replay |= self.regression.create_summary()
         for side in replay["comparisons"].keys() & SIDES:
             new_count, fixed_count = (replay["comparisons"][side][key] for key in ("worse_count", "better_count"))

@@ -82,18 +82,5 @@ def compute_interval(samples: np.ndarray) -> list[float] | None:
     return np.nanpercentile(samples[1:], [2.5, 97.5]).round(4).tolist()
 
 
-def compute_p_value(differences: np.ndarray) -> float | None:
-    """Return the two-sided p-value of the hypothesis that a paired difference is zero (Koehn 2004)."""
-    resamples = differences[1:][~np.isnan(differences[1:])]
-    if not len(resamples):
-        return None
-    tail_count = int(min((resamples <= 0).sum(), (resamples >= 0).sum()))
-    return round(min(1.0, 2 * (1 + tail_count) / (1 + len(resamples))), 4)
-
-
 def summarize_samples(samples: np.ndarray) -> dict[str, object]:
     return {"value": get_point_estimate(samples), "interval": compute_interval(samples)}
-
-
-def summarize_difference(differences: np.ndarray) -> dict[str, object]:
-    return {**summarize_samples(differences), "p": compute_p_value(differences)}
