@@ -3,6 +3,7 @@ import os
 import re
 import shlex
 import shutil
+import sys
 import zlib
 from collections import Counter
 from functools import cache
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+import textattack_nmt
 from tests.audit.victims import (
     FAULTS,
     OPTIONS,
@@ -21,14 +23,14 @@ from tests.audit.victims import (
     strip_tags,
     translate_text,
 )
-from tests.conftest import EN_DE, create_victim_command
+from tests.conftest import EN_DE, ROOT, create_victim_command
 from tests.synthetic_data import create_pairs, write_pairs
 from tests.wrappers.endpoint_server import EndpointServer, create_error
 from textattack_nmt import Results, audit
 from textattack_nmt.audit.recommendations import RecommendationBuilder
+from textattack_nmt.audit.tests import select_tests
 from textattack_nmt.cli.parser import build_parser
 from textattack_nmt.core import victim_wrapper
-from textattack_nmt.core.config.audit import AuditConfig
 from textattack_nmt.core.config.data import DataConfig
 from textattack_nmt.core.errors import InputError, ModelError
 from textattack_nmt.core.records import Translation
@@ -67,6 +69,27 @@ def test_a_planted_fault_is_named_by_its_test_and_type(fault):
     assert {finding["test"] for finding in result.summary["findings"]} == {test}
     assert re.search(rf"in {test} \([\d.]+%, {error_type} errors\)$", result.summary["gate"]["reason"])
     assert result.exit_status == 1
+
+
+def test_a_test_from_a_file_is_run_and_inherited():
+    earlier = run_audit(tests=ROOT / "examples/custom_test.py")
+    result = audit(create_victim(lambda text: translate_text(text).replace("read", "lies")), baseline=earlier.directory)
+    assert earlier.passed
+    assert get_failed_tests(result)[0] == "link"
+    assert "come from links. Mask URLs before translating." in str(result)
+
+
+def test_a_detector_from_a_file_can_fail_a_gate():
+    def address_informally(text):
+        return translate_text(text) + " Du!" * text.isupper()
+
+    result = run_audit(address_informally, detector=ROOT / "examples/custom_detector.py", max_error_rate=5)
+    assert result.summary["gate"]["reason"].endswith("in uppercase (100.0%, informal errors)")
+    assert "informal" in (result.directory / "report.html").read_text("utf-8")
+
+
+def test_the_function_is_not_hidden_by_the_package_of_its_name():
+    assert textattack_nmt.audit is audit is sys.modules["textattack_nmt.audit.workflow"].audit
 
 
 def test_a_dropped_name_is_found_without_a_model():
@@ -300,7 +323,7 @@ def test_a_model_is_searched_with_gradients(tiny_victim):
 
 def test_a_model_gets_a_training_command(baseline, tiny_victim):
     result = baseline(copy_uppercase)
-    recommendations = RecommendationBuilder(tiny_victim, DataConfig(), AuditConfig(), (), result.directory)
+    recommendations = RecommendationBuilder(tiny_victim, DataConfig(), select_tests((), "en"), (), result.directory)
     steps = recommendations.create_next_steps(result.summary["assessment"], result.summary["tests"], None)
     options = build_parser(["train"]).parse_args(shlex.split(steps[1]["command"])[1:])
     assert options.from_audit == str(result.directory)

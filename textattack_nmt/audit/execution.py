@@ -9,21 +9,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from textattack_nmt.audit.baseline import Baseline
-from textattack_nmt.audit.plan import CLEAN, SEARCH, AuditTest
-from textattack_nmt.audit.sharing import SharedVictim
-from textattack_nmt.core.config.runtime import RuntimeConfig
+from textattack_nmt.audit.sharing import SharedDetectors, SharedVictim
+from textattack_nmt.audit.tests.base import AuditTest
 from textattack_nmt.core.progress import create_progress
 from textattack_nmt.core.records import Pair
 from textattack_nmt.corpus.reading import Corpus
 from textattack_nmt.storage.results import SUMMARY, Results, read_finished_rows
 from textattack_nmt.storage.shards import get_worker_rank
-from textattack_nmt.workflows.attack import create_engine, run_recipe
-from textattack_nmt.workflows.attack_job import JobRunner
-from textattack_nmt.workflows.replay import replay_results
 from textattack_nmt.workflows.victim_checks import METERED_PROBE_SIZE
-
-TEST_DIRECTORY, REPLAY_DIRECTORY = "tests", "replays"
 
 
 class SentenceList(Corpus):
@@ -42,38 +35,16 @@ class Step:
     """One results directory. ``max_query_count`` excludes the second translations of a victim that samples."""
 
     label: str
+    test: AuditTest
     directory: Path
     row_count: int
     max_query_count: int
     run_job: Callable[[], Results]
 
 
-def create_test_step(runner: JobRunner, test: AuditTest, output_directory: Path, runtime: RuntimeConfig) -> Step:
-    directory = output_directory / TEST_DIRECTORY / test.name
-
-    def run_test() -> Results:
-        engine = create_engine(runner, test.recipe)
-        corpus, settings = SentenceList(test.pairs), {"has_gradients": engine.is_white_box}
-        return run_recipe(runner, test.recipe, engine, corpus, directory, settings, runtime, label=test.name)
-
-    return Step(test.name, directory, len(test.pairs), test.max_query_count, run_test)
-
-
-def create_replay_step(
-    runner: JobRunner, baseline: Baseline, name: str, output_directory: Path, known_sources: set[str]
-) -> Step:
-    """``known_sources`` are those that an earlier step translates."""
-    stored, label = baseline.results[name], f"replay of {name}"
-    directory = output_directory / REPLAY_DIRECTORY / baseline.digest / name
-    query_count = sum(bool(row.edits) + (name == CLEAN and row.source not in known_sources) for row in stored)
-    return Step(
-        label, directory, len(stored), query_count, partial(replay_results, runner, stored, directory, None, label)
-    )
-
-
 def describe_requests(victim: SharedVictim, steps: Sequence[Step]) -> str:
     request_count = sum(step.max_query_count for step in steps) + METERED_PROBE_SIZE
-    repeat_count = sum(step.row_count for step in steps if step.directory.name in (CLEAN, SEARCH))
+    repeat_count = sum(step.row_count for step in steps if step.test.kind in ("clean", "generated", "search"))
     return f"At most {request_count:,} requests to {victim.get_name()}, and {repeat_count:,} more if it samples."
 
 
@@ -82,6 +53,7 @@ class StepExecutor:
     """Advances ``bar`` as the victim translates, and by the rest of a step's budget when the step ends."""
 
     victim: SharedVictim
+    detectors: SharedDetectors
     bar: Any
     remaining_counts: Counter[Path]
 
@@ -95,6 +67,7 @@ class StepExecutor:
     def _run_step(self, step: Step) -> Results:
         self.bar.set_description_str(f"audit ({step.label})", refresh=False)
         self.victim.on_translate = partial(self._advance_bar, step.directory)
+        self.detectors.test_detectors[:] = step.test.create_detectors(self.detectors.context)
         results = step.run_job()
         self._advance_bar(step.directory, self.remaining_counts[step.directory])
         return results
@@ -106,14 +79,16 @@ class StepExecutor:
 
 
 @contextmanager
-def open_executor(victim: SharedVictim, steps: Sequence[Step], *, progress: bool) -> Iterator[StepExecutor]:
+def open_executor(
+    victim: SharedVictim, detectors: SharedDetectors, steps: Sequence[Step], *, progress: bool
+) -> Iterator[StepExecutor]:
     """Show the progress of all ``steps``. Rows that an earlier process finished count as done."""
     remaining_counts = Counter({step.directory: _count_remaining_queries(step) for step in steps})
     total, is_shown = sum(step.max_query_count for step in steps), progress and not get_worker_rank()[0]
     if is_shown and victim.is_metered:
         print(describe_requests(victim, steps), file=sys.stderr)
     with create_progress(total, initial=total - sum(remaining_counts.values()), label="audit", enabled=is_shown) as bar:
-        yield StepExecutor(victim, bar, remaining_counts)
+        yield StepExecutor(victim, detectors, bar, remaining_counts)
 
 
 def _count_remaining_queries(step: Step) -> int:

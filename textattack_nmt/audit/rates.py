@@ -2,20 +2,17 @@
 
 from collections.abc import Sequence
 
-from textattack_nmt.audit.execution import TEST_DIRECTORY
-from textattack_nmt.audit.findings import get_finding_id, get_row_errors, is_tested
-from textattack_nmt.audit.plan import AuditTest
+from textattack_nmt.audit.findings import get_finding_id, get_row_errors, is_edited, is_tested
+from textattack_nmt.audit.runner import TEST_DIRECTORY, AuditRunner
 from textattack_nmt.core.config.detection import CRITICAL_TYPES, ERROR_TYPES
 from textattack_nmt.core.records import Row
 from textattack_nmt.core.summaries import Rate, TestSummary
-from textattack_nmt.detectors.suite import DetectorSuite
 from textattack_nmt.metrics.error_rates import CRITICAL, ErrorCounter
 
 
-def summarize_test(
-    test: AuditTest, rows: Sequence[Row], detectors: DetectorSuite, accepted_ids: frozenset[str]
-) -> TestSummary:
+def summarize_test(runner: AuditRunner, name: str, rows: Sequence[Row], accepted_ids: frozenset[str]) -> TestSummary:
     """A test without a tested row has a ``skip_reason``, and a type that was not judged has None. Neither has 0."""
+    test, detectors = runner.tests[name], runner.detectors
     counter, accepted_count = ErrorCounter(), 0
     for row in (row for row in rows if is_tested(row, test.kind)):
         counter.row_count += 1
@@ -32,24 +29,24 @@ def summarize_test(
     def estimate_type_rate(name: str) -> Rate:
         return {**estimate_rate(name), "is_critical": name in (*CRITICAL_TYPES, *detectors.critical_types)}
 
-    # The name test has its own detector.
-    judged_types = [*detectors.error_types, *{test.name} & {"name"}] if counter.row_count else []
+    own_types = [detector.error_type for detector in test.create_detectors(detectors.context)]
+    judged_types = [*detectors.error_types, *own_types] if counter.row_count else []
     return {
         "kind": test.kind,
         "noise_type": test.name if test.kind == "noise" else None,
         "description": test.description,
         "directory": f"{TEST_DIRECTORY}/{test.name}" if rows else None,
-        "skip_reason": None if counter.row_count else test.skip_reason or _get_skip_reason(test, rows),
+        "skip_reason": None if counter.row_count else _get_skip_reason(runner, name, rows),
         "row_count": counter.row_count,
         **estimate_rate(CRITICAL),
         "accepted_count": accepted_count,
         "repeated_error_count": counter.counts["repeated_errors"][CRITICAL],
-        "query_count": sum(max(0, row.queries - (test.kind != "clean")) for row in rows),
+        "query_count": sum(max(0, row.queries - is_edited(test.kind)) for row in rows),
         "types": dict.fromkeys(ERROR_TYPES) | {name: estimate_type_rate(name) for name in judged_types},
     }
 
 
-def _get_skip_reason(test: AuditTest, rows: Sequence[Row]) -> str:
-    if test.kind == "behavior":
-        return "its inputs exceed the victim's token limit"
-    return rows[0].reason or "no input was tested"
+def _get_skip_reason(runner: AuditRunner, name: str, rows: Sequence[Row]) -> str | None:
+    if not rows:
+        return "the audit ended after clean" if runner.sanity_failure else runner.plans[name].skip_reason
+    return "its inputs exceed the victim's token limit" if runner.tests[name].kind == "behavior" else rows[0].reason

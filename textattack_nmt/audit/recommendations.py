@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from textattack_nmt.audit.execution import TEST_DIRECTORY
-from textattack_nmt.audit.plan import CLEAN
-from textattack_nmt.core.config.audit import AuditConfig
+from textattack_nmt.audit.runner import TEST_DIRECTORY
+from textattack_nmt.audit.tests.base import AuditTest
 from textattack_nmt.core.config.base import Config, format_flag
 from textattack_nmt.core.config.data import DataConfig
 from textattack_nmt.core.config.victim import SECRET_OPTIONS
@@ -17,23 +16,6 @@ from textattack_nmt.core.victim import BaseVictim, Capability
 from textattack_nmt.report.audit_tables import fails_on_clean_text, rank_causes
 
 CAUSE_COUNT = 4
-_SPLIT_INPUT = "Split long input into sentences or clauses before translating."
-RECOMMENDED_FIXES = {
-    "clean": "Review these first, since they need no trigger.",
-    "uppercase": "Restore normal case before translating, or train on upper-case text.",
-    "invisible": "Remove invisible characters (Unicode category Cf) before translating.",
-    "lookalike": "Map confusable letters to the source's script before translating.",
-    "number": "Compare the numbers of each source and translation before use, as `nmt-attack check` does.",
-    "name": "Mask names before translating and restore them afterwards.",
-    "placeholder": "Mask placeholders before translating and restore them afterwards.",
-    "markup": "Remove tags before translating and reinsert them afterwards.",
-    "rare_character": "Mask or remove the characters that the system does not know.",
-    "long_sentence": _SPLIT_INPUT,
-    "paragraph": _SPLIT_INPUT,
-}
-DEFAULT_FIX = "Correct the spelling before translating, or train on such noise."
-# The tests of input that some products never receive.
-OPTIONAL_TESTS = ("placeholder", "markup", "paragraph", "lookalike")
 
 
 @dataclass(frozen=True)
@@ -42,7 +24,7 @@ class RecommendationBuilder:
 
     victim: BaseVictim
     data: DataConfig
-    config: AuditConfig
+    tests: Mapping[str, AuditTest]
     configs: Sequence[Config]
     output_directory: Path
 
@@ -50,7 +32,7 @@ class RecommendationBuilder:
         self, assessment: Assessment, tests: Mapping[str, TestSummary], gate: Gate | None
     ) -> list[NextStep]:
         if assessment["status"] == "broken":
-            path = self.output_directory / TEST_DIRECTORY / CLEAN / "results.csv"
+            path = self.output_directory / TEST_DIRECTORY / "clean" / "results.csv"
             return [_create_step(f"Check the languages and how the system is called. Its output is in {path}.")]
         if assessment["status"] == "inconclusive":
             return [_create_step("Audit more sentences, each within the system's length limit.")]
@@ -60,10 +42,10 @@ class RecommendationBuilder:
         failed_names = [failure["test"] for failure in gate["failures"]] if gate else []
         causes = rank_causes(tests, failed_names or assessment["weaknesses"])
         error_count = sum(test["error_count"] for test in tests.values())
-        steps = [_describe_cause(name, tests[name], error_count) for name in causes[:CAUSE_COUNT]]
+        steps = [_describe_cause(self.tests[name], tests[name], error_count) for name in causes[:CAUSE_COUNT]]
         if noise_names := [name for name in causes if tests[name]["kind"] == "noise"]:
             steps.append(self._suggest_hardening(noise_names[:CAUSE_COUNT]))
-        if names := [name for name in assessment["weaknesses"] if name in OPTIONAL_TESTS]:
+        if names := [name for name in assessment["weaknesses"] if self.tests[name].is_optional]:
             descriptions = join_phrases([tests[name]["description"] for name in names], conjunction="or")
             option = " ".join(["--tests", *(f"no-{name}" for name in names)])
             steps.append(_create_step(f"If your input never has {descriptions}, add `{option}`."))
@@ -98,7 +80,7 @@ class RecommendationBuilder:
         text = f"After a change, compare with this audit, naming the new system in {variable if is_lost else flag}"
         arguments = _format_options(victim_config, ("src_lang", "tgt_lang", *[backend_name] * is_lost))
         arguments += [flag, f'"${variable}"'] if is_lost else []
-        arguments += [argument for config in (self.config, *self.configs) for argument in _format_options(config)]
+        arguments += [argument for config in self.configs for argument in _format_options(config)]
         arguments += [*_format_option("baseline", directory), *_format_option("out", f"{directory}-next")]
         return _create_step(f"{text}:", "audit", *arguments)
 
@@ -109,7 +91,7 @@ class RecommendationBuilder:
         paths = [path for path in (data.source, data.data, *data.reference) if path]
         if any(inputs) and all(Path(path).is_file() and not path.startswith("/dev/") for path in paths):
             return _format_options(data)
-        path = self.output_directory / TEST_DIRECTORY / CLEAN / "adversarial.txt"
+        path = self.output_directory / TEST_DIRECTORY / "clean" / "adversarial.txt"
         return [*_format_option("source", path), "--format", "text"]
 
 
@@ -117,9 +99,9 @@ def _create_step(text: str, *arguments: str) -> NextStep:
     return {"text": text, "command": " ".join(["nmt-attack", *arguments]) if arguments else None}
 
 
-def _describe_cause(name: str, test: TestSummary, error_count: int) -> NextStep:
-    share = f"{100 * test['error_count'] / error_count:.0f}% of the errors come from {test['description']}"
-    return _create_step(f"{share}. {RECOMMENDED_FIXES.get(name, DEFAULT_FIX)}")
+def _describe_cause(test: AuditTest, summary: TestSummary, error_count: int) -> NextStep:
+    share = f"{100 * summary['error_count'] / error_count:.0f}% of the errors come from {test.description}"
+    return _create_step(f"{share}. {test.recommended_fix}".strip())
 
 
 def _format_options(config: Config, excluded: Sequence[str] = ()) -> list[str]:

@@ -5,7 +5,7 @@ The plan bounds the number of inputs, so the translation caches need no eviction
 
 from collections import ChainMap
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cache
 from pathlib import Path
 from typing import Self
@@ -48,16 +48,16 @@ class SharedVictim(CachedVictim):
 
 @dataclass(frozen=True)
 class SharedDetectors(DetectorSuite):
-    """Caches the verdicts of a suite, and adds ``consistency_detectors``, which also read the clean translation."""
+    """Caches the verdicts of a suite, and adds the ``test_detectors`` of the test that is running."""
 
-    consistency_detectors: Sequence[ErrorDetector] = ()
+    test_detectors: list[ErrorDetector] = field(default_factory=list)
     cache: ChainMap[TranslationExample, Detections] = field(
         default_factory=lambda: ChainMap(LRUCache(DETECTION_CACHE_SIZE), {}), repr=False
     )
 
     @classmethod
-    def from_suite(cls, suite: DetectorSuite, consistency_detectors: Sequence[ErrorDetector]) -> Self:
-        return cls(suite.detectors, suite.error_types, suite.unjudged_types, suite.context, consistency_detectors)
+    def from_suite(cls, suite: DetectorSuite) -> Self:
+        return cls(**{item.name: getattr(suite, item.name) for item in fields(suite)})
 
     def add_clean_rows(self, rows: Iterable[Row]) -> None:
         for row in rows:
@@ -68,10 +68,13 @@ class SharedDetectors(DetectorSuite):
         self.cache.clear()  # Stored scores are rounded, and a resumed audit must read the same values.
 
     def detect_errors(self, examples: Sequence[TranslationExample]) -> list[Detections]:
-        keys = [TranslationExample(e.source, e.translation, (), e.is_truncated, e.noisy_words) for e in examples]
+        # The errors of a noisy input also depend on its clean translation.
+        keys = [
+            e if e.noisy_words else TranslationExample(e.source, e.translation, (), e.is_truncated) for e in examples
+        ]
         cached = get_or_compute(self.cache, keys, super().detect_errors)
         rows = [dict(cached[key]) for key in keys]
-        for detector in self.consistency_detectors:
+        for detector in self.test_detectors:
             for row, detection in zip(rows, detector.detect_errors(examples), strict=True):
                 if detection.is_error:
                     row[detection.type] = select_worst(row.get(detection.type, detection), detection)

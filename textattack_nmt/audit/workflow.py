@@ -7,11 +7,13 @@ from typing import Any
 
 from textattack_nmt.audit.baseline import Baseline, store_inherited_files
 from textattack_nmt.audit.findings import read_accepted_ids
-from textattack_nmt.audit.plan import CLEAN, CLEAN_SENTENCES, scale_count, select_test_names
 from textattack_nmt.audit.recommendations import RecommendationBuilder
 from textattack_nmt.audit.result import AUDIT, AuditResult
 from textattack_nmt.audit.runner import AuditRunner
 from textattack_nmt.audit.sentences import sample_sentences
+from textattack_nmt.audit.sharing import SharedVictim
+from textattack_nmt.audit.tests import select_tests
+from textattack_nmt.audit.tests.base import scale_count
 from textattack_nmt.audit.writer import AuditWriter
 from textattack_nmt.core.config.audit import AuditConfig
 from textattack_nmt.core.config.base import parse_configs
@@ -22,13 +24,12 @@ from textattack_nmt.core.config.measure import MeasureConfig
 from textattack_nmt.core.config.runtime import RuntimeConfig
 from textattack_nmt.core.config.victim import VictimConfig
 from textattack_nmt.core.errors import InputError
-from textattack_nmt.core.languages import get_base_language
 from textattack_nmt.corpus.reading import read_corpus
 from textattack_nmt.metrics.gate import validate_limits
 from textattack_nmt.storage.identity import create_job_identity, serialize_settings
 from textattack_nmt.storage.output_directory import MANIFEST, initialize_output_directory
 from textattack_nmt.text.protection import Protection
-from textattack_nmt.workflows.attack_job import JOURNAL
+from textattack_nmt.workflows.attack_job import JOURNAL, JobRunner
 from textattack_nmt.workflows.options import resolve_output_directory
 from textattack_nmt.wrappers.loading import ModelLike, get_languages, load_victim
 
@@ -66,12 +67,22 @@ def audit(
     src_lang, tgt_lang = get_languages(model, victim_config)
     if baseline and pairs is None and not any((data.source, data.data, data.dataset, data.test_set, data.sample)):
         pairs = baseline.get_pairs()
-    names = select_test_names(config.tests, get_base_language(src_lang))
+    tests = select_tests(config.tests, src_lang)
     corpus = read_corpus(data, src_lang, tgt_lang, pairs)
-    sample = sample_sentences(corpus, scale_count(CLEAN_SENTENCES, config.effort))
+    sample = sample_sentences(corpus, scale_count(tests["clean"].sample_size, config.effort))
     victim = load_victim(model, victim_config)
-    runner = AuditRunner.create(victim, measures, detection)
-    validate_limits(gates, runner.detectors.error_types, [CLEAN, *names])
+    shared_victim = SharedVictim(victim)
+    runner = AuditRunner(
+        jobs=JobRunner(victim=shared_victim, measures=measures, detection=detection, progress=False, is_verified=True),
+        victim=shared_victim,
+        tests=tests,
+        pairs=sample.pairs,
+        config=config,
+        runtime=runtime,
+        baseline=baseline,
+        output_directory=output_directory,
+    )
+    validate_limits(gates, runner.detectors.error_types, tests)
     identity = create_job_identity("audit", corpus.digest, runner.victim, config, measures, detection)
     identity = identity.add_detectors(runner.detectors.get_signature())
     settings = serialize_settings(data, config, gates, measures, detection, victim=victim)
@@ -80,21 +91,23 @@ def audit(
     directories = [path.parent for path in sorted(output_directory.glob(f"*/**/{MANIFEST}"))]
     is_final = gates.is_enabled and (output_directory / AUDIT).exists()
     runner.jobs.verify_victim(directories, sample.pairs, output_directory, is_final=is_final)
-    runner.jobs.is_verified = True
     store_inherited_files(output_directory, gates, detection)
     victim.open_journal(output_directory / JOURNAL)
-    outcome = runner.run_audit(sample.pairs, names, config, runtime, baseline, output_directory, progress=progress)
+    runner.run_tests(progress=progress)
     writer = AuditWriter(
         runner=runner,
         sample=sample,
         gates=gates,
-        baseline=baseline,
         accepted_ids=accepted_ids,
         settings=settings,
         differences=differences,
         recommendations=RecommendationBuilder(
-            victim, data, config, (replace(gates, baseline=None, no_inherit=()), measures, detection), output_directory
+            victim,
+            data,
+            tests,
+            (config, replace(gates, baseline=None, no_inherit=()), measures, detection),
+            output_directory,
         ),
     )
-    writer.write_audit(outcome, output_directory)
+    writer.write_audit()
     return AuditResult(output_directory, owner=owner)

@@ -1,16 +1,13 @@
 """Builds ``audit.json``, and writes it with the files that are derived from it."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
-from textattack_nmt.audit.baseline import Baseline
 from textattack_nmt.audit.findings import get_finding_id, serialize_finding
-from textattack_nmt.audit.plan import SEARCH
 from textattack_nmt.audit.rates import summarize_test
 from textattack_nmt.audit.recommendations import RecommendationBuilder
 from textattack_nmt.audit.regression import compare_systems
 from textattack_nmt.audit.result import AUDIT
-from textattack_nmt.audit.runner import AuditOutcome, AuditRunner
+from textattack_nmt.audit.runner import AuditRunner
 from textattack_nmt.audit.sentences import SentenceSample
 from textattack_nmt.audit.verdict import assess_system, evaluate_gates, get_exit_status
 from textattack_nmt.core.config.gate import AuditGateConfig
@@ -28,15 +25,14 @@ class AuditWriter:
     runner: AuditRunner
     sample: SentenceSample
     gates: AuditGateConfig
-    baseline: Baseline | None
     accepted_ids: frozenset[str]
     settings: Record
     differences: list[str]
     recommendations: RecommendationBuilder
 
-    def write_audit(self, outcome: AuditOutcome, output_directory: Path) -> None:
+    def write_audit(self) -> None:
         """Write every file, and ``audit.json`` last."""
-        summary = self._create_summary(outcome)
+        summary, output_directory = self._create_summary(), self.runner.output_directory
         with lock_directory(output_directory):
             write_audit_report(output_directory, summary)
             for name, text in (("junit.xml", format_junit(summary)), ("summary.md", format_markdown(summary))):
@@ -45,25 +41,25 @@ class AuditWriter:
             write_json(output_directory / AUDIT, summary)
             remove_temporary_files(output_directory)
 
-    def _create_summary(self, outcome: AuditOutcome) -> AuditSummary:
-        victim, detectors, sample = self.runner.victim, self.runner.detectors, self.sample
+    def _create_summary(self) -> AuditSummary:
+        runner, victim, detectors, sample = self.runner, self.runner.victim, self.runner.detectors, self.sample
         tests, findings = {}, []
-        for test in outcome.tests:
-            rows = list(outcome.results.get(test.name, ()))
-            tests[test.name] = summarize_test(test, rows, detectors, self.accepted_ids)
+        for test in runner.tests.values():
+            rows = list(runner.results.get(test.name, ()))
+            tests[test.name] = summarize_test(runner, test.name, rows, self.accepted_ids)
             failed_rows = [row for row in rows if get_finding_id(row, test.kind)]
             findings += [
-                serialize_finding(row, test.name, test.kind, sample.row_numbers[row.source], self.accepted_ids)
+                serialize_finding(row, test.name, test.kind, sample.row_numbers.get(row.source), self.accepted_ids)
                 for row in sorted(failed_rows, key=lambda row: (len(row.edits), len(row.adversarial_source)))
             ]
-        baseline, is_sampling = None, bool(self.runner.jobs.victim_samples)
-        if self.baseline and outcome.replays:
+        baseline, is_sampling = None, bool(runner.jobs.victim_samples)
+        if runner.baseline and runner.replays:
             baseline = compare_systems(
-                self.baseline, outcome.replays, outcome.results.get(SEARCH), sample.pairs, self.accepted_ids
+                runner.baseline, runner.replays, runner.results.get("search"), sample.pairs, self.accepted_ids
             )
             baseline["differences"] = self.differences
-            is_sampling |= self.baseline.summary["victim_samples"]
-        assessment = outcome.sanity_failure or assess_system(tests)
+            is_sampling |= runner.baseline.summary["victim_samples"]
+        assessment = runner.sanity_failure or assess_system(tests)
         gate = evaluate_gates(assessment, tests, baseline, self.gates, is_sampling=is_sampling)
         return {
             "format_version": FORMAT_VERSION,
@@ -77,7 +73,7 @@ class AuditWriter:
                 "sentence_count": len(sample.pairs),
                 "is_complete": sample.is_complete,
             },
-            "victim_samples": bool(self.runner.jobs.victim_samples),
+            "victim_samples": bool(runner.jobs.victim_samples),
             "detectors": detectors.get_signature(),
             "unjudged_types": detectors.unjudged_types,
             "tests": tests,

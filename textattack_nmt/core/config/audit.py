@@ -13,7 +13,8 @@ class AuditConfig(Config):
 
     effort: float = option(1.0, "scales the number of inputs of every test", type=float, minimum=0.01, maximum=1000)
     tests: tuple[str, ...] = option(
-        (), "tests to run beside clean, by name or as noise or behavior; no-NAME omits one (default: all)"
+        (),
+        "tests beside clean: names, all, noise, behavior or FILE.py; no-NAME omits one (default: all)",
     )
     seed: int = option(0, "seed of every random edit", type=int, minimum=0, maximum=2**32 - 1)
     protect: tuple[str, ...] = option(
