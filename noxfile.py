@@ -1,4 +1,4 @@
-"""`nox` runs the tests with the latest Transformers, and again with the textattack extra and Transformers 4."""
+"""`nox` runs the tests with the latest Transformers, with TextAttack and Transformers 4, and an audit on Python 3.15."""
 
 import shutil
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import nox
 
 nox.options.default_venv_backend = "uv|venv"
-nox.options.sessions = ["latest", "textattack"]
+nox.options.sessions = ["latest", "textattack", "newest_python"]
 nox.options.error_on_missing_interpreters = True
 PYTHON = Path(".python-version").read_text().strip()
 
@@ -27,6 +27,12 @@ def latest(session: nox.Session) -> None:
 def textattack(session: nox.Session) -> None:
     session.install(".[textattack,test]")
     run_tests(session, "-m", "textattack or (transformers and not slow)")
+
+
+@nox.session(python="3.15")
+def newest_python(session: nox.Session) -> None:
+    session.install(".", "pytest", "hypothesis")
+    session.run("pytest", "tests/audit/test_defaults.py", env={"PYTHONDONTWRITEBYTECODE": None})
 
 
 @nox.session(python=PYTHON)

@@ -1,14 +1,18 @@
-"""Writes reference.md from the parser, the recipe configs and the docstrings: python docs/generate_reference.py"""
+"""Writes reference.md and the JSON schemas from the code: python docs/generate_reference.py"""
 
 import argparse
 import inspect
+import json
 from collections import defaultdict
 from pathlib import Path
+
+from pydantic import TypeAdapter
 
 import textattack_nmt
 from textattack_nmt.cli.parser import COMMANDS, build_parser
 from textattack_nmt.core.config.attack import RecipeConfig
 from textattack_nmt.core.config.base import format_flag
+from textattack_nmt.core.summaries import AuditSummary, ResultSummary
 from textattack_nmt.engine.recipe import get_config_types
 
 
@@ -69,5 +73,15 @@ def generate_reference() -> str:
     return "\n\n".join(sections) + "\n"
 
 
+def generate_files() -> dict[str, str]:
+    """Return the text of each generated file, by its path in docs/."""
+    schemas = {"audit": AuditSummary, "summary": ResultSummary}
+    return {"reference.md": generate_reference()} | {
+        f"schemas/{name}.schema.json": json.dumps(TypeAdapter(summary_type).json_schema(), indent=1) + "\n"
+        for name, summary_type in schemas.items()
+    }
+
+
 if __name__ == "__main__":
-    Path(__file__).with_name("reference.md").write_text(generate_reference(), "utf-8")
+    for name, text in generate_files().items():
+        (Path(__file__).parent / name).write_text(text, "utf-8")

@@ -81,9 +81,9 @@ def test_the_trainer_example_runs(capsys):
     assert capsys.readouterr().out
 
 
-def test_the_reference_matches_the_code():
-    generate_reference = runpy.run_path(str(ROOT / "docs/generate_reference.py"))["generate_reference"]
-    assert (ROOT / "docs/reference.md").read_text("utf-8") == generate_reference()
+def test_the_generated_files_match_the_code():
+    for name, text in runpy.run_path(str(ROOT / "docs/generate_reference.py"))["generate_files"]().items():
+        assert (ROOT / "docs" / name).read_text("utf-8") == text
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

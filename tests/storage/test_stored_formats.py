@@ -3,12 +3,13 @@
 import json
 import shutil
 
+import jsonschema
 import pytest
 
 from tests.audit.victims import OPTIONS, PAIRS, copy_uppercase, create_victim, strip_tags
-from tests.conftest import FIXTURES, RULES_ONLY
+from tests.conftest import FIXTURES, ROOT, RULES_ONLY
 from tests.synthetic_data import LANGUAGES, create_pairs
-from textattack_nmt import Results, attack_corpus, audit, read_finished_rows, replay
+from textattack_nmt import Results, attack_corpus, audit, check_translations, read_finished_rows, replay
 from textattack_nmt.audit.result import AuditResult
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.storage.serialization import deserialize_row, serialize_row
@@ -77,6 +78,17 @@ def test_rows_of_other_detectors_are_not_continued(tmp_path):
             create_victim(strip_tags), PAIRS[:12], tests=["uppercase", "markup"], effort=0.12, out=directory, **OPTIONS
         )
     assert read_files(directory) == read_files(FIXTURES / "unfinished-audit-v1")
+
+
+def test_stored_and_new_summaries_follow_the_published_schemas(tmp_path):
+    audit(create_victim(), baseline=FIXTURES / "audit-v1", out=tmp_path / "audit")
+    check_translations(PAIRS, max_error_rate=5, out=tmp_path / "check", **OPTIONS)
+    for name in ("audit", "summary"):
+        schema = json.loads((ROOT / f"docs/schemas/{name}.schema.json").read_bytes())
+        for path in (*FIXTURES.rglob(f"{name}.json"), *tmp_path.rglob(f"{name}.json")):
+            summary = json.loads(path.read_bytes())
+            jsonschema.validate(summary, schema)
+            assert path.is_relative_to(FIXTURES) or summary.keys() <= schema["properties"].keys()
 
 
 def test_rows_survive_serialization(tiny_victim):
