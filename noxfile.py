@@ -1,4 +1,4 @@
-"""`nox` runs the tests with the latest Transformers, with TextAttack and Transformers 4, and an audit on Python 3.15."""
+"""`nox` tests with the latest Transformers, with TextAttack and Transformers 4, and on Python 3.15."""
 
 import shutil
 from pathlib import Path

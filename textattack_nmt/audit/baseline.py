@@ -66,7 +66,7 @@ class Baseline(AuditResult):
             raise InputError(f"--no-inherit takes {', '.join(INHERITED_OPTIONS)}; got {min(unknown_names)!r}")
         names = ["src_lang", "tgt_lang", *(name for name in INHERITED_OPTIONS if name not in excluded)]
         inherited = {name: self._get_setting(name) for name in {*names} - given.keys() if stored.get(name) is not None}
-        previous, current = ([source[key] for key in names[:2]] for source in (stored, inherited | given))
+        previous, current = ([str(source[key]) for key in names[:2]] for source in (stored, inherited | given))
         if [*map(get_base_language, previous)] != [*map(get_base_language, current)]:
             raise InputError(
                 f"--baseline {self.directory} translates {' to '.join(previous)}; got {' to '.join(current)}"

@@ -109,7 +109,7 @@ def format_rate(estimate: Record) -> str:
 def _format_error_types(test: TestSummary) -> str:
     counts = [f"{count} {error_type}" for error_type, count in count_error_types(test).items()]
     text = ", ".join(counts[:LISTED_TYPE_COUNT]) + ", …" * (len(counts) > LISTED_TYPE_COUNT)
-    leak_count = (test["types"]["leaked_noise"] or {}).get("error_count")
+    leak_count = (rate := test["types"]["leaked_noise"]) and rate["error_count"]
     return f"{text} (not critical: {leak_count} copied a typo)".strip() if leak_count else text
 
 

@@ -14,5 +14,5 @@ class RareCharacterTest(EditTest):
         if not (words := sentence.find_free_words()):
             return None
         half = len(RARE_CHARACTERS) // 2
-        first, second = RARE_CHARACTERS[sentence.rank % half :: half]
-        return sentence.insert_text(sentence.random.choice(words).end, f" {first} {second}")
+        characters = RARE_CHARACTERS[sentence.rank % half :: half]
+        return sentence.insert_text(sentence.random.choice(words).end, " " + " ".join(characters))
