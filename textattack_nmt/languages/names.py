@@ -1,6 +1,6 @@
 """Whether a word is part of a name: by its capital letter where that is evidence, and otherwise by dictionaries."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container
 from functools import lru_cache
 
 import regex
@@ -23,14 +23,16 @@ class NameClassifier:
     """
 
     def __init__(
-        self, section: Mapping[str, str], dictionary: Dictionary, places: Container[str], abbreviations: Container[str]
+        self,
+        get_words: Callable[[str], frozenset[str]],
+        dictionary: Dictionary,
+        places: Container[str],
+        abbreviations: Container[str],
     ) -> None:
         self.dictionary, self.places, self.abbreviations = dictionary, places, abbreviations
-        self.titles, self.noun_suffixes = section.get("titles", "").split(), section.get("noun_suffixes", "").split()
-        self.function_words = frozenset(section.get("function_words", "").split())
-        self.homographs = frozenset(section.get("homographs", "").split())
-        ignored = " ".join(section.get(key, "") for key in ("borrowed_words", "titles", "ignored"))
-        self.ignored_words = frozenset(ignored.lower().split())
+        self.titles, self.noun_suffixes = get_words("titles"), get_words("noun_suffixes")
+        self.function_words, self.homographs = get_words("function_words"), get_words("homographs")
+        self.ignored_words = get_words("ignored").union(map(str.lower, self.titles))
 
     def is_ambiguous(self, word: str, text: str, start: int) -> bool:
         """Whether ``word``, at the offset ``start`` of ``text``, would have its capitals as a common word too."""

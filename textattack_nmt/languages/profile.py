@@ -4,7 +4,7 @@ import tomllib
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache, partial, reduce
 from importlib.resources import files
 from typing import Any
 
@@ -33,7 +33,8 @@ class LanguageProfile:
     def __init__(self, tag: str | None) -> None:
         self.tag, self.language = tag, get_base_language(tag)
         self.script, self.region = _infer_script(tag), parse_language(tag).territory if tag else None
-        self.sections = sections = self._merge_sections()
+        self._layers = self._read_layers()
+        self.sections = sections = reduce(_merge_layer, self._layers)
         self.is_cased: bool = sections["is_cased"]
         self.is_spaced: bool = sections["is_spaced"]
         self.is_typed_directly: bool = sections["is_typed_directly"]
@@ -49,29 +50,31 @@ class LanguageProfile:
         self.abbreviations: Replacements = self.get_section("abbreviations")
         self.misspellings: Replacements = self.get_section("misspellings")
         self.identifier_label: str | None = sections.get("identifier_label", self.language)
-        self._case_pairs: list[str] = sections["case_pairs"].split()
+        self._case_pairs = [(pair[0], pair[1]) for pair in sections["case_pairs"].split()]
 
     def __reduce__(self) -> tuple[Callable[[str | None], "LanguageProfile"], tuple[str | None]]:
         return get_profile, (self.tag,)
 
-    def _merge_sections(self) -> dict[str, Any]:
-        """A later layer replaces a value and extends a table. A language's file is written for its usual script."""
+    def _read_layers(self) -> list[dict[str, Any]]:
+        """Return the tables that apply, the most specific last. A language's file is written for its usual script."""
         defaults, language = _read_toml("defaults.toml"), str(self.language)
         names = (STANDARD_VARIETIES.get(language), language, f"{language}-{self.script}", f"{language}-{self.region}")
-        layers = [_read_toml(f"data/{name}.toml") for name in names]
-        layers.insert(0 if self.script == _infer_script(self.language) else 2, defaults.get(self.script, {}))
-        sections = dict(defaults["default"])
-        for layer in layers:
-            sections |= {k: sections.get(k, {}) | v if isinstance(v, dict) else v for k, v in layer.items()}
-        return sections
+        layers = [defaults["default"], *(_read_toml(f"data/{name}.toml") for name in names)]
+        layers.insert(1 if self.script == _infer_script(self.language) else 3, defaults.get(self.script, {}))
+        return layers
 
     def get_section(self, name: str) -> Mapping[str, Any]:
         """Return the TOML table ``name``, which is empty if the profile lacks it."""
         return self.sections.get(name, {})
 
+    def get_keyed_words(self, section: str) -> list[tuple[str, str]]:
+        """Return each word of the word lists in the table ``section`` of every layer, after its key."""
+        items = (item for layer in self._layers for item in layer.get(section, {}).items() if isinstance(item[1], str))
+        return [(key, word.replace("_", " ")) for key, words in items for word in words.split()]
+
+    @lru_cache(1024)  # noqa: B019
     def get_words(self, section: str, *keys: str) -> frozenset[str]:
-        """Return the space-separated words under ``keys`` in the table ``section``."""
-        return frozenset(word for key in keys for word in self.get_section(section).get(key, "").split())
+        return frozenset(word for key, word in self.get_keyed_words(section) if key in keys)
 
     @cached_property
     def locale(self) -> Locale | None:
@@ -109,11 +112,11 @@ class LanguageProfile:
 
     @cached_property
     def _sentence_abbreviations(self) -> frozenset[str]:
-        return self.get_words("sentences", "abbreviations", "borrowed_abbreviations")
+        return self.get_words("sentences", "abbreviations")
 
     @cached_property
     def dictionary(self) -> Dictionary:
-        source = self.get_section("dictionary").get("source", self.language)
+        source = self.sections.get("dictionary_source", self.language)
         words = self.get_words("dictionary", "words", "fixed_words") | self.get_words("names", "function_words")
         words = words.union(*map(str.split, self.get_section("substitutes")))
         return Dictionary(source, words, self.get_words("dictionary", "clitics"))
@@ -133,7 +136,7 @@ class LanguageProfile:
     @cached_property
     def names(self) -> NameClassifier:
         return NameClassifier(
-            self.get_section("names"), self.dictionary, self.places.keys, self._sentence_abbreviations
+            partial(self.get_words, "names"), self.dictionary, self.places.keys, self._sentence_abbreviations
         )
 
     def is_name(self, word: str, text: str = "", start: int | None = None) -> bool:
@@ -178,6 +181,10 @@ def get_side_profile(languages: LanguagePair, language: str | None) -> LanguageP
 def list_profile_tags() -> list[str]:
     """Return the tags that have a file in ``data/``."""
     return sorted(path.name.removesuffix(".toml") for path in files(__package__).joinpath("data").iterdir())
+
+
+def _merge_layer(base: dict[str, Any], layer: dict[str, Any]) -> dict[str, Any]:
+    return base | {key: base.get(key, {}) | value if isinstance(value, dict) else value for key, value in layer.items()}
 
 
 def _infer_script(tag: str | None) -> str:
