@@ -26,6 +26,8 @@ from textattack_nmt.metrics.significance import compute_sign_test
 SIDES = ("clean", "adversarial", "previous", "previous_clean")
 ERROR_GROUPS = ("errors", "adversarial_errors", "new_errors")
 ROW_COUNTS = ("total", "attacked", "unchanged", "skipped", "cut", "clean_bleu_zero", "empty", "tested")
+# The reason of a skipped row of ``check`` whose file has no translation for it yet.
+UNTRANSLATED = "untranslated"
 # A smaller rise of the graded error scores of a row's two translations, in sum, counts as none.
 MIN_ERROR_SCORE_CHANGE = 0.1
 
@@ -61,6 +63,7 @@ class ErrorAccumulator:
             self.counts["total"] += 1
             self.counts[scored.row.status] += 1
             self.counts["empty"] += not scored.row.source.strip()
+            self.counts[UNTRANSLATED] += scored.row.reason == UNTRANSLATED
             if scored.row.status != "skipped":
                 self.errors.row_count += 1
                 self._count_row(scored)
@@ -71,7 +74,7 @@ class ErrorAccumulator:
 
     def create_summary(self) -> dict[str, Any]:
         assert self.detectors
-        rows = {kind: self.counts[kind] for kind in ("total", "checked", "skipped", "empty")}
+        rows = {kind: self.counts[kind] for kind in ("total", "checked", "skipped", "empty", UNTRANSLATED)}
         return {"rows": rows, **self.errors.summarize_rates(["errors"], self.detectors)}
 
 

@@ -122,7 +122,8 @@ def evaluate_gate(
     if is_attack and not any((row.translation or "").strip() for row in sample):
         return create_gate([Check("inconclusive", "no sentence was translated")], config)
     tested_count = counts["tested" if is_attack else "checked"]
-    checks = list(filter(None, [check_sanity(sample, languages, tested_count, counts["total"] - counts["empty"])]))
+    row_count = counts["total"] - counts["empty"] - counts.get("untranslated", 0)
+    checks = list(filter(None, [check_sanity(sample, languages, tested_count, row_count)]))
     max_new_errors, fail_over = (getattr(config, name, None) for name in ("max_new_errors", "fail_over"))
     if replay := summary.get("replay"):
         is_sampling = summary["victim_samples"] or summary["settings"]["saved_victim_samples"]

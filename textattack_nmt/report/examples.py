@@ -94,6 +94,8 @@ def serialize_example(row: Row, label: str, languages: LanguagePair) -> dict[str
     return {
         "line": row.index + 1,
         "label": label,
+        "unitId": row.unit_id,
+        "file": row.file,
         "reason": row.reason,
         "isSkipped": row.status == "skipped",
         "isReplay": is_replay,

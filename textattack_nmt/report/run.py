@@ -70,8 +70,10 @@ def create_error_table(summary: Summary, labels: Mapping[str, str]) -> Table:
 
 def _create_check_tables(summary: Summary) -> list[Table]:
     table, counts = create_error_table(summary, {"errors": "Translation"}), summary["rows"]
+    untranslated = f" ({counts['untranslated']} without a translation)" if counts.get("untranslated") else ""
     note = (
-        f"{counts['total']} rows: {counts['checked']} checked, {counts['skipped']} skipped. Brackets are 95% intervals."
+        f"{counts['total']} rows: {counts['checked']} checked, {counts['skipped']} skipped{untranslated}. "
+        "Brackets are 95% intervals."
     )
     return [Table(table.title, table.header, table.rows, f"{note}\n{table.note}".strip())]
 

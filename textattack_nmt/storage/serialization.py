@@ -63,6 +63,8 @@ def serialize_checked_row(row: Row) -> Record:
         "reason": row.reason,
         "errors": serialize_errors(row.errors),
         "error_scores": row.error_scores,
+        "unit_id": row.unit_id,
+        "file": row.file,
     }
 
 
@@ -107,6 +109,8 @@ def deserialize_row(record: Mapping[str, Any]) -> Row:
         reason=record["reason"],
         errors=deserialize_errors(record.get("errors", ())),
         error_scores=record.get("error_scores", {}),
+        unit_id=record.get("unit_id"),
+        file=record.get("file"),
         references=tuple(record.get("references", ())),
         adversarial_source=record.get("adversarial_source", record["source"]),
         adversarial_translation=record.get("adversarial_translation"),

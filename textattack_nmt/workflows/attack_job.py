@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, islice
 from operator import attrgetter
@@ -110,7 +110,9 @@ class JobRunner:
         def process_rows() -> None:
             self._open_journal(output_directory)
             overlaps_scoring = self.victim.is_metered and not uses_detectors
-            job.process_stream(lambda stream: self._score_batches(produce_rows(stream), overlaps_scoring))
+            job.process_stream(
+                lambda stream: self._score_batches(_add_unit_ids(produce_rows, stream), overlaps_scoring)
+            )
 
         ResultWriter(
             job=job,
@@ -167,3 +169,10 @@ class JobRunner:
     def _score_rows(self, rows: Sequence[Row]) -> list[dict[str, Any]]:
         scored_rows = self.scorer.score_rows(rows)
         return [serialize_row(scored.row) | {"statistics": scored.statistics} for scored in scored_rows]
+
+
+def _add_unit_ids[T: (Pair, Row)](produce_rows: RowStream[T], items: Iterator[tuple[int, T]]) -> Iterator[list[Row]]:
+    """Yield the batches of ``produce_rows``, in which each row has the ``unit_id`` and ``file`` of its item."""
+    pending: dict[int, T] = {}
+    for rows in produce_rows((index, pending.setdefault(index, item)) for index, item in items):
+        yield [replace(row, unit_id=(item := pending.pop(row.index)).unit_id, file=item.file) for row in rows]

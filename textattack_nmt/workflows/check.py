@@ -16,7 +16,7 @@ from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.records import LanguagePair, Pair, Row, TranslationExample, find_length_error
 from textattack_nmt.corpus.reading import Corpus, read_corpus
 from textattack_nmt.detectors.suite import DetectorSuite
-from textattack_nmt.metrics.accumulator import ErrorAccumulator
+from textattack_nmt.metrics.accumulator import UNTRANSLATED, ErrorAccumulator
 from textattack_nmt.metrics.gate import validate_limits
 from textattack_nmt.metrics.scorer import has_critical_error, round_scores, select_errors
 from textattack_nmt.report.spreadsheet import CHECK_COLUMNS
@@ -51,25 +51,38 @@ class ShardChecker:
         return load_detectors(self.languages, self.detection, self.measures, self.device)
 
     def __call__(self, start: int, pairs: list[Pair]) -> list[dict[str, Any]]:
-        texts = [(pair.source, pair.references[0]) for pair in pairs]
-        reasons = [find_length_error(pair) if pair[0].strip() else "empty source" for pair in texts]
-        examples = [TranslationExample(*pair) for pair, reason in zip(texts, reasons, strict=True) if not reason]
+        reasons = list(map(_get_skip_reason, pairs))
+        examples = [
+            TranslationExample(pair.source, pair.references[0], metadata=pair.metadata)
+            for pair, reason in zip(pairs, reasons, strict=True)
+            if not reason
+        ]
         results, records = iter(self.get_detectors().detect_errors(examples)), []
-        for index, ((source, translation), reason) in enumerate(zip(texts, reasons, strict=True), start):
+        for index, (pair, reason) in enumerate(zip(pairs, reasons, strict=True), start):
             detections = {} if reason else next(results)
             row = Row(
                 index,
-                source,
+                pair.source,
                 (),
-                source,
+                pair.source,
                 "skipped" if reason else "checked",
                 reason,
-                translation,
+                pair.references[0],
                 errors=select_errors(detections),
                 error_scores=round_scores(detections),
+                unit_id=pair.unit_id,
+                file=pair.file,
             )
             records.append(serialize_checked_row(row))
         return records
+
+
+def _get_skip_reason(pair: Pair) -> str | None:
+    if not pair.source.strip():
+        return "empty source"
+    if pair.metadata and pair.metadata.is_untranslated:
+        return UNTRANSLATED
+    return find_length_error((pair.source, pair.references[0]))
 
 
 def check_translations(
@@ -146,6 +159,8 @@ def _read_translations(config: CheckConfig, data: DataConfig, pairs: Iterable[An
         raise InputError("--source and --translation go together; for a table, use --data")
     data = replace(data, reference=config.translation, reference_column=config.translation_column)  # type: ignore[arg-type]
     corpus = read_corpus(data, config.src_lang, config.tgt_lang, pairs, target_names=TRANSLATION_COLUMNS)
+    if not corpus.references and any(pair.metadata and pair.metadata.is_untranslated for pair in corpus):
+        raise InputError("no unit has a translation")
     if corpus.references != 1:
         raise InputError(f"check takes one translation of each source, and the input has {corpus.references}")
     return corpus
