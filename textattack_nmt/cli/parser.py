@@ -11,6 +11,7 @@ from textattack_nmt.core.config.check import CheckConfig
 from textattack_nmt.core.config.data import DataConfig
 from textattack_nmt.core.config.detection import DetectorConfig
 from textattack_nmt.core.config.gate import AuditGateConfig, ErrorGateConfig, GateConfig
+from textattack_nmt.core.config.judge import JudgeConfig
 from textattack_nmt.core.config.measure import MeasureConfig, ScoreConfig
 from textattack_nmt.core.config.runtime import RuntimeConfig
 from textattack_nmt.core.config.training import HardeningConfig, StudyConfig, TrainConfig
@@ -39,12 +40,12 @@ COMMANDS = {
     ),
     "run": Command(
         "attack a corpus with one recipe",
-        (VictimConfig, DataConfig, DetectorConfig, MeasureConfig, GateConfig, RuntimeConfig),
+        (VictimConfig, DataConfig, DetectorConfig, JudgeConfig, MeasureConfig, GateConfig, RuntimeConfig),
         tuple(RECIPES),
     ),
     "check": Command(
         "find the errors in existing translations",
-        (CheckConfig, DataConfig, DetectorConfig, MeasureConfig, ErrorGateConfig),
+        (CheckConfig, DataConfig, DetectorConfig, JudgeConfig, MeasureConfig, ErrorGateConfig),
         excluded=("reference", "reference_column", "test_set", "similarity_model", "bertscore_model", "bleu_tokenizer"),
     ),
     "compare": Command(
@@ -55,7 +56,7 @@ COMMANDS = {
     ),
     "replay": Command(
         "translate a saved adversarial set with another system",
-        (VictimConfig, DetectorConfig, MeasureConfig, GateConfig),
+        (VictimConfig, DetectorConfig, JudgeConfig, MeasureConfig, GateConfig),
     ),
     "score": Command(
         "score an attack from its plain files",

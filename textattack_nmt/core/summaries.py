@@ -34,9 +34,13 @@ class Rate(TypedDict):
 
 
 class ErrorRates(Rate):
-    """The inputs with a critical error, and with each of the ``types``. A type that was not judged is null."""
+    """The inputs with a critical error, and with each of the ``types``. A type that was not judged is null.
+
+    ``unjudged_count`` of the rows got no verdict from the judge.
+    """
 
     row_count: int
+    unjudged_count: NotRequired[int]
     types: dict[str, Rate | None]
 
 
@@ -61,6 +65,7 @@ class Comparison(TypedDict):
     better_count: int
     p: float
     is_regression: bool
+    unjudged_count: NotRequired[int]
 
 
 class Changes(TypedDict):
@@ -133,6 +138,8 @@ class NextStep(TypedDict):
 
 
 class JobSummary(TypedDict):
+    """``limited_types`` are judged only in part. ``unjudged_rows`` counts the rows without a verdict, by reason."""
+
     format_version: int
     settings: Record
     versions: dict[str, str]
@@ -141,6 +148,8 @@ class JobSummary(TypedDict):
     detectors: NotRequired[dict[str, str]]
     critical_types: NotRequired[list[str]]
     unjudged_types: NotRequired[dict[str, str]]
+    limited_types: NotRequired[dict[str, str]]
+    unjudged_rows: NotRequired[dict[str, int]]
 
 
 class AuditSummary(JobSummary):

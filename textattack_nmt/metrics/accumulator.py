@@ -65,7 +65,7 @@ class ErrorAccumulator:
             self.counts["empty"] += not scored.row.source.strip()
             self.counts[UNTRANSLATED] += scored.row.reason == UNTRANSLATED
             if scored.row.status != "skipped":
-                self.errors.row_count += 1
+                self.errors.add_row(scored.row)
                 self._count_row(scored)
 
     def _count_row(self, scored: ScoredRow) -> None:
@@ -109,7 +109,8 @@ class MetricAccumulator(ErrorAccumulator):
                 self.regression.add_input("adversarial", row, is_edited=True)
             self.regression.add_change("adversarial_bleu", damage, MIN_SCORE_CHANGE)
             score_change = scored.statistics["previous.error_score_change"][0]
-            self.regression.add_change("error_score", score_change, MIN_ERROR_SCORE_CHANGE)
+            if not row.unjudged_reason:
+                self.regression.add_change("error_score", score_change, MIN_ERROR_SCORE_CHANGE)
 
     def compute_figures(self) -> dict[str, np.ndarray]:
         return compute_figures(self.bootstrap.totals, self.scorer.metrics)

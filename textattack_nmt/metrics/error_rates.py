@@ -8,7 +8,7 @@ from math import sqrt
 from typing import TYPE_CHECKING, Any
 
 from textattack_nmt.core.config.detection import ERROR_TYPES
-from textattack_nmt.core.records import Detection
+from textattack_nmt.core.records import Detection, Row
 from textattack_nmt.core.summaries import ErrorRates, Rate
 from textattack_nmt.metrics.significance import compute_wilson_interval
 
@@ -24,7 +24,14 @@ class ErrorCounter:
 
     def __init__(self) -> None:
         self.row_count = 0
+        self.unjudged_rows: Counter[str] = Counter()  # by reason
         self.counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+
+    def add_row(self, row: Row) -> None:
+        """Count a tested ``row``, but not its errors."""
+        self.row_count += 1
+        if row.unjudged_reason:
+            self.unjudged_rows[row.unjudged_reason] += 1
 
     def add_errors(self, group: str, errors: Iterable[Detection]) -> None:
         self.counts[group].update({name for e in errors for name in (e.type, CRITICAL if e.is_critical else e.type)})
@@ -56,6 +63,7 @@ class ErrorCounter:
             "error_counts": {group: {name: self.counts[group][name] for name in judged} for group in groups},
             "critical_types": list(detectors.critical_types),
             "unjudged_types": detectors.unjudged_types,
+            "unjudged_rows": dict(self.unjudged_rows),
             "detectors": detectors.get_signature(),
             "intervals": {f"{g}.{name}": interval for g in groups for name, (_, interval) in estimates[g].items()},
         }
@@ -72,6 +80,7 @@ def get_error_rates(summary: Mapping[str, Any], group: str) -> ErrorRates:
     return {
         **rates.pop(CRITICAL),
         "row_count": summary["rows"]["total"] - summary["rows"]["skipped"],
+        "unjudged_count": sum(summary.get("unjudged_rows", {}).values()),
         "types": {**rates},
     }
 

@@ -12,6 +12,7 @@ from textattack_nmt.core.records import LanguagePair, Row
 from textattack_nmt.core.summaries import ErrorRates, Gate, Regression, ResultSummary, Verdict
 from textattack_nmt.metrics.error_rates import CRITICAL, format_errors, format_main_type, get_error_rates
 from textattack_nmt.metrics.sanity import find_sanity_failure
+from textattack_nmt.metrics.significance import SIGNIFICANCE_LEVEL, compute_sign_test
 
 # In order of precedence.
 EXIT_STATUSES: dict[Verdict, int] = {"failed": 1, "inconclusive": 2, "passed": 0}
@@ -81,12 +82,27 @@ def _check_rate(tests: Mapping[str, ErrorRates], limit: float, error_type: str |
         return Check("inconclusive", f"{error_type or join_phrases(list(tests))} has a limit, but was not judged")
     failed = sorted((name for name in rates if rates[name] > limit), key=lambda name: -rates[name])
     if not failed:
+        for name, rate in rates.items():
+            if (count := tests[name].get("unjudged_count")) and rate + 100 * count / tests[name]["row_count"] > limit:
+                return _create_unjudged_check(count, f"the {noun} of {name} may exceed {limit:g}%")
         scope = f"highest {noun} of {len(rates)} tests" if len(rates) > 1 else f"{noun} of {min(rates)}"
         return Check("passed", f"the {scope} is {max(rates.values()):.1f}%{suffix}")
     phrases = [f"{n} ({rates[n]:.1f}%{'' if error_type else ', ' + format_main_type(tests[n])})" for n in failed]
     reason = f"the {noun} exceeds {limit:g}% in {join_phrases(phrases, LISTED_TEST_COUNT, 'other test')}"
     details = {name: "" if error_type else f" ({format_errors(tests[name])})" for name in failed}
     return Check("failed", reason, {n: f"the {noun} is {rates[n]:.1f}%{details[n]}{suffix}" for n in failed})
+
+
+def _create_unjudged_check(unjudged_count: int, outcome: str) -> Check:
+    """A limit that holds only if the rows without a verdict have no error is not passed."""
+    return Check("inconclusive", f"the judge gave no verdict on {format_count(unjudged_count, 'row')}, so {outcome}")
+
+
+def check_new_errors(error_count: int, unjudged_count: int, limit: int) -> Check:
+    if error_count <= limit < error_count + unjudged_count:
+        return _create_unjudged_check(unjudged_count, f"more than {limit} may have a new critical error")
+    reason = f"{error_count} of the rows have a new critical error, and the limit is {limit}"
+    return Check("failed" if error_count > limit else "passed", reason)
 
 
 def check_regression(regression: Regression, label: str, max_new_errors: int | None, *, is_sampling: bool) -> Check:
@@ -109,6 +125,12 @@ def check_regression(regression: Regression, label: str, max_new_errors: int | N
         return Check("failed", f"a regression from {label} in {listed}; {changes}", details)
     if max_new_errors is not None and counts["new_error_count"] > max_new_errors:
         return Check("failed", f"more new errors since {label} than the limit of {max_new_errors} ({changes})")
+    comparisons = [item for item in regression["comparisons"].values() if item.get("unjudged_count")]
+    unjudged_count = sum(item["unjudged_count"] for item in comparisons)
+    p_values = (compute_sign_test(c["worse_count"] + c["unjudged_count"], c["better_count"]) for c in comparisons)
+    may_exceed_limit = max_new_errors is not None and counts["new_error_count"] + unjudged_count > max_new_errors
+    if may_exceed_limit or any(p_value < SIGNIFICANCE_LEVEL for p_value in p_values):
+        return _create_unjudged_check(unjudged_count, f"a regression from {label} cannot be ruled out ({changes})")
     return Check("passed", f"no significant regression from {label} ({changes})")
 
 
@@ -132,6 +154,8 @@ def evaluate_gate(
         return create_gate(checks, config)
     if "errors" in summary:
         checks += _check_errors(summary, config, None if replay else max_new_errors)
+    if 2 * (unjudged_count := sum(summary.get("unjudged_rows", {}).values())) > tested_count:
+        checks.append(_create_unjudged_check(unjudged_count, "fewer than half of the rows were judged"))
     return create_gate([*checks, *([] if fail_over is None else [_check_bleu_drop(summary, fail_over)])], config)
 
 
@@ -141,8 +165,7 @@ def _check_errors(summary: ResultSummary, config: ErrorGateConfig, max_new_error
     rates = get_error_rates(summary, "new_errors")
     checks = list(check_limits({"the attacked rows": rates}, config))
     if max_new_errors is not None:
-        reason = f"{rates['error_count']} of the rows have a new critical error, and the limit is {max_new_errors}"
-        checks.append(Check("failed" if rates["error_count"] > max_new_errors else "passed", reason))
+        checks.append(check_new_errors(rates["error_count"], rates["unjudged_count"], max_new_errors))
     clean_rate = summary["errors"][CRITICAL] or 0
     if checks and clean_rate > max(config.max_error_rate or 0, MAX_CLEAN_ERROR_RATE):
         return [Check("failed", f"{clean_rate:.1f}% of the clean translations have a critical error")]

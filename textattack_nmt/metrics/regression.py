@@ -21,12 +21,17 @@ def get_counted_types(row: Row, *, is_edited: bool) -> tuple[set[str], set[str]]
     """Return the critical types of the previous and the current system in a replayed ``row``.
 
     For the edited input, the types that either system has without the edit are omitted, since it is not their cause.
+    Only the rules' errors count in a row that the judge left, since it may have judged one system and not the other.
     """
-    previous, current = map(get_critical_types, (row.previous_clean_errors, row.errors))
+
+    def get_types(errors: Iterable[Detection]) -> set[str]:
+        return get_critical_types(error for error in errors if error.tier == "rule" or not row.unjudged_reason)
+
+    previous, current = map(get_types, (row.previous_clean_errors, row.errors))
     if not is_edited:
         return previous, current
     inherited = previous | current
-    return get_critical_types(row.previous_errors) - inherited, get_critical_types(row.adversarial_errors) - inherited
+    return get_types(row.previous_errors) - inherited, get_types(row.adversarial_errors) - inherited
 
 
 class RegressionTest:
@@ -46,6 +51,7 @@ class RegressionTest:
         """Compare the errors in the translations of one input of ``row``, and return the change in their number."""
         previous, current = get_counted_types(row, is_edited=is_edited)
         self.add_change(name, change := len(current) - len(previous), errors=(previous, current))
+        self._comparisons[name]["unjudged"] += bool(row.unjudged_reason)
         outputs = (
             {row.previous_translation, row.adversarial_translation}
             if is_edited
@@ -80,6 +86,7 @@ class RegressionTest:
                 better_count=int(counts["better"]),
                 p=float(f"{p_values.get(name, 1.0):.3g}"),
                 is_regression=p_values.get(name, 1.0) < SIGNIFICANCE_LEVEL,
+                unjudged_count=counts["unjudged"],
             )
             for name, counts in self._comparisons.items()
         }

@@ -38,6 +38,11 @@ def select_errors(detections: dict[str, Detection]) -> tuple[Detection, ...]:
     return tuple(detection for detection in detections.values() if detection.is_error)
 
 
+def find_unjudged_reason(*detections: dict[str, Detection]) -> str | None:
+    """Return why the judge gave no verdict on one of the translations that have ``detections``, or None."""
+    return next((item.unjudged_reason for side in detections for item in side.values() if item.unjudged_reason), None)
+
+
 def round_scores(detections: dict[str, Detection]) -> dict[str, float]:
     return {name: round(detection.score, 4) for name, detection in detections.items()}
 
@@ -155,6 +160,7 @@ def _add_errors(
         adversarial_errors=select_errors(detections["adversarial"]),
         new_errors=find_errors("adversarial") if scored.row.edits else (),
         error_scores=round_scores(detections["clean"]),
+        unjudged_reason=find_unjudged_reason(*detections.values()),
     )
     statistics = dict(scored.statistics)
     if "repeated" in examples:

@@ -97,6 +97,7 @@ def serialize_example(row: Row, label: str, languages: LanguagePair) -> dict[str
         "unitId": row.unit_id,
         "file": row.file,
         "reason": row.reason,
+        "unjudged": row.unjudged_reason and f"not judged: {row.unjudged_reason}",
         "isSkipped": row.status == "skipped",
         "isReplay": is_replay,
         "source": row.source[:MAX_CHARACTERS],

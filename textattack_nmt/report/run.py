@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
+from textattack_nmt.core.phrases import format_count, join_phrases
 from textattack_nmt.metrics.error_rates import CRITICAL, count_error_types, get_error_rates
 from textattack_nmt.report.tables import FIGURES, SCORES, Summary, Table, format_estimate, format_figure, get_figure
 
@@ -43,17 +44,49 @@ def format_verdicts(summary: Summary) -> list[str]:
     """Return the headline, and then the other conclusions."""
     gate = [format_gate_verdict(summary["gate"])] if summary.get("gate") else []
     if "adversarial" not in summary:
-        return [format_error_verdict(summary, "errors", "a critical error"), *gate]
+        return [format_error_verdict(summary, "errors", "a critical error"), *format_coverage(summary), *gate]
     has_errors = "new_errors" in summary and summary["settings"].get("side") != "target"
-    errors = [format_error_verdict(summary, "new_errors", "a new critical error")] if has_errors else []
-    return [*errors, format_bleu_verdict(summary), *gate]
+    if not has_errors:
+        return [format_bleu_verdict(summary), *gate]
+    headline = format_error_verdict(summary, "new_errors", "a new critical error")
+    return [headline, *format_coverage(summary), format_bleu_verdict(summary), *gate]
+
+
+def format_coverage(summary: Summary) -> list[str]:
+    """Return the lines that follow a headline: the tiers behind it, and what they did not judge."""
+    if not (detectors := summary.get("detectors")):
+        return []
+    judge = detectors.get("judge")
+    tiers = ["rules", *["local models"] * (detectors.get("models") != "none"), *[f"the judge {judge}"] * bool(judge)]
+    unjudged_types = summary["unjudged_types"]
+    limited_types = {name: why for name, why in summary.get("limited_types", {}).items() if name not in unjudged_types}
+    caveat = (
+        ""
+        if judge
+        else " Meaning was not checked in full, so a translation may be wrong without a finding; add --judge."
+    )
+    rows = summary.get("unjudged_rows", {}).items()
+    return [
+        f"Checked by {join_phrases(tiers)}.{caveat}",
+        *(f"Not judged: {format_count(count, 'row')} ({reason})." for reason, count in rows),
+        *_format_types("Not judged", unjudged_types),
+        # The caveat states the limit on mistranslation.
+        *_format_types(
+            "Judged in part", {name: why for name, why in limited_types.items() if name != "mistranslation"}
+        ),
+    ]
+
+
+def _format_types(label: str, reasons: Mapping[str, str]) -> list[str]:
+    types_by_reason = defaultdict(list)
+    for name, reason in reasons.items():
+        types_by_reason[reason.rstrip(".")].append(name)
+    groups = "; ".join(f"{', '.join(names)} ({reason})" for reason, names in types_by_reason.items())
+    return [f"{label}: {groups}."] if groups else []
 
 
 def format_unjudged_types(unjudged_types: Mapping[str, str]) -> str:
-    types_by_reason = defaultdict(list)
-    for name, reason in unjudged_types.items():
-        types_by_reason[reason.rstrip(".")].append(name)
-    return "\n".join(f"Not judged: {', '.join(names)} ({reason})." for reason, names in types_by_reason.items())
+    return "".join(_format_types("Not judged", unjudged_types))
 
 
 def create_error_table(summary: Summary, labels: Mapping[str, str]) -> Table:
@@ -63,9 +96,7 @@ def create_error_table(summary: Summary, labels: Mapping[str, str]) -> Table:
         ["any critical" if name == CRITICAL else name, *(format_figure(summary, f"{group}.{name}") for group in labels)]
         for name in names
     ]
-    return Table(
-        "", ["Rows with an error, %", *labels.values()], rows, format_unjudged_types(summary["unjudged_types"])
-    )
+    return Table("", ["Rows with an error, %", *labels.values()], rows)
 
 
 def _create_check_tables(summary: Summary) -> list[Table]:
@@ -75,7 +106,7 @@ def _create_check_tables(summary: Summary) -> list[Table]:
         f"{counts['total']} rows: {counts['checked']} checked, {counts['skipped']} skipped{untranslated}. "
         "Brackets are 95% intervals."
     )
-    return [Table(table.title, table.header, table.rows, f"{note}\n{table.note}".strip())]
+    return [Table(table.title, table.header, table.rows, note)]
 
 
 def create_tables(summary: Summary) -> list[Table]:

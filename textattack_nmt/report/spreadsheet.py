@@ -9,7 +9,7 @@ from pathlib import Path
 from textattack_nmt.core.records import Row
 from textattack_nmt.storage.files import open_atomic
 
-UNIT_COLUMNS = ("unit_id", "file")
+TRAILING_COLUMNS = ("unit_id", "file", "unjudged_reason")
 SCORE_COLUMNS = ("clean_bleu", "adversarial_bleu", "source_chrf")
 RUN_COLUMNS = (
     *(
@@ -22,9 +22,9 @@ RUN_COLUMNS = (
         "translation",
         "adversarial_translation",
     ),
-    *(*SCORE_COLUMNS, "queries", "new_errors", "errors", *UNIT_COLUMNS),
+    *(*SCORE_COLUMNS, "queries", "new_errors", "errors", *TRAILING_COLUMNS),
 )
-CHECK_COLUMNS = ("index", "status", "reason", "source", "translation", "errors", *UNIT_COLUMNS)
+CHECK_COLUMNS = ("index", "status", "reason", "source", "translation", "errors", *TRAILING_COLUMNS)
 # What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
 NOT_TEXT = re.compile(
     r"[\t\r]|\s*[=+\-@#＝＋－＠]|[\W\d]*\d[\W\d]*(?:e[+-]?\d+|[ap]m)?$|\s*(?:true|false)\s*$"

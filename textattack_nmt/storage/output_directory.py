@@ -16,6 +16,8 @@ MANIFEST = "job.json"
 LOCK = ".lock"
 # File managers create these, like hidden files, in any directory that they display.
 SYSTEM_FILES = ("thumbs.db", "desktop.ini")
+# The judge's calibration writes it before the manifest exists.
+JUDGE_JOURNAL = "judge.jsonl"
 
 type Manifest = dict[str, Any]
 
@@ -51,7 +53,7 @@ def initialize_output_directory(
     # Listed before the manifest is checked, since another worker may be initialising the directory.
     names = [entry.name for entry in output_directory.iterdir()]
     if not path.exists():
-        if any(not name.startswith(".") and name.lower() not in SYSTEM_FILES for name in names):
+        if any(not name.startswith(".") and name.lower() not in (*SYSTEM_FILES, JUDGE_JOURNAL) for name in names):
             raise InputError(f"{output_directory} already holds other files; choose another --out")
         with lock_directory(output_directory):
             if not path.exists():
@@ -92,7 +94,8 @@ def _check_identity(output_directory: Path, stored: Mapping[str, Any], values: M
 
     if changed_keys == [DETECTORS_KEY]:
         previous = stored.get(DETECTORS_KEY) or {}
-        differences = describe_differences(previous, values[DETECTORS_KEY]) if previous else ["an earlier release's"]
+        current = dict.fromkeys(previous) | values[DETECTORS_KEY]
+        differences = describe_differences(previous, current) if previous else ["an earlier release's"]
         raise InputError(
             f"output directory {output_directory} holds rows from other detectors ({'; '.join(differences)}); "
             "they can be read or replayed, but not continued; choose another --out"

@@ -65,6 +65,7 @@ def serialize_checked_row(row: Row) -> Record:
         "error_scores": row.error_scores,
         "unit_id": row.unit_id,
         "file": row.file,
+        "unjudged_reason": row.unjudged_reason,
     }
 
 
@@ -111,6 +112,7 @@ def deserialize_row(record: Mapping[str, Any]) -> Row:
         error_scores=record.get("error_scores", {}),
         unit_id=record.get("unit_id"),
         file=record.get("file"),
+        unjudged_reason=record.get("unjudged_reason"),
         references=tuple(record.get("references", ())),
         adversarial_source=record.get("adversarial_source", record["source"]),
         adversarial_translation=record.get("adversarial_translation"),

@@ -11,6 +11,7 @@ from typing import Any
 from textattack_nmt.core.config.data import DataConfig
 from textattack_nmt.core.config.detection import DetectorConfig
 from textattack_nmt.core.config.gate import GateConfig
+from textattack_nmt.core.config.judge import JudgeConfig
 from textattack_nmt.core.config.measure import MeasureConfig
 from textattack_nmt.core.config.runtime import RuntimeConfig
 from textattack_nmt.core.config.victim import VictimConfig
@@ -18,11 +19,13 @@ from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.records import Pair, Row
 from textattack_nmt.corpus.reading import Corpus, read_corpus
 from textattack_nmt.engine.attack import Engine
+from textattack_nmt.engine.goals import NewErrorGoal
 from textattack_nmt.engine.recipe import ConfiguredRecipe, RecipeLike, configure_recipe
 from textattack_nmt.engine.searches.cascade import DEFAULT_QUERY_BUDGET
 from textattack_nmt.storage.identity import create_job_identity, hash_path_value, serialize_settings
 from textattack_nmt.storage.results import Results
 from textattack_nmt.workflows.attack_job import JobRunner
+from textattack_nmt.workflows.detectors import load_judge
 from textattack_nmt.workflows.options import resolve_output_directory, split_options
 from textattack_nmt.workflows.victim_checks import METERED_PROBE_SIZE
 from textattack_nmt.wrappers.loading import ModelLike, get_languages, load_victim
@@ -48,15 +51,21 @@ def attack_corpus(
         progress: Whether to show progress on stderr.
         **options: The options of ``nmt-attack run``, with underscores.
     """
-    victim_config, data, measures, detection, gate, runtime, recipe_options = split_options(
-        options, VictimConfig, DataConfig, MeasureConfig, DetectorConfig, GateConfig, RuntimeConfig
+    victim_config, data, measures, detection, judge, gate, runtime, recipe_options = split_options(
+        options, VictimConfig, DataConfig, MeasureConfig, DetectorConfig, JudgeConfig, GateConfig, RuntimeConfig
     )
     configured = configure_recipe(recipe, recipe_options)
     if gate.is_enabled and configured.config.side == "target":
         raise InputError("a gate judges translations, which an attack on --side target cannot change")
     corpus = read_corpus(data, *get_languages(model, victim_config), pairs)
     victim = load_victim(model, victim_config)
-    runner = JobRunner(victim=victim, measures=measures, detection=detection, progress=progress)
+    runner = JobRunner(
+        victim=victim,
+        measures=measures,
+        detection=detection,
+        judge=load_judge(judge, victim.config.device),
+        progress=progress,
+    )
     output_directory, owner = resolve_output_directory(out)
     engine = create_engine(runner, configured)
     run_recipe(runner, configured, engine, corpus, output_directory, serialize_settings(data), runtime, gate)
@@ -104,6 +113,7 @@ def run_recipe(
         settings=settings,
         gate=gate,
         uses_detectors=engine.evaluates_goal,
+        has_finalists=engine.evaluates_goal and isinstance(engine.spec.goal, NewErrorGoal),
     )
 
 

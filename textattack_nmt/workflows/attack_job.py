@@ -26,7 +26,7 @@ from textattack_nmt.storage.output_directory import Manifest, initialize_output_
 from textattack_nmt.storage.results import SUMMARY, Results, read_finished_rows
 from textattack_nmt.storage.serialization import serialize_row
 from textattack_nmt.storage.shards import SHARD_DIRECTORY, ShardedJob, SizedIterable, create_shard_layout
-from textattack_nmt.workflows.detectors import load_detectors
+from textattack_nmt.workflows.detectors import add_judge, load_detectors
 from textattack_nmt.workflows.result_writer import ResultWriter
 from textattack_nmt.workflows.victim_checks import (
     METERED_PROBE_SIZE,
@@ -34,6 +34,7 @@ from textattack_nmt.workflows.victim_checks import (
     resample_rows,
     verify_stored_rows,
 )
+from textattack_nmt.wrappers.judges.session import Judge
 
 SHARD_SIZE = 256
 JOURNAL = "translations.jsonl"
@@ -48,6 +49,7 @@ class JobRunner:
     victim: BaseVictim
     measures: MeasureConfig = field(default_factory=MeasureConfig)
     detection: DetectorConfig = field(default_factory=DetectorConfig)
+    judge: Judge | None = None
     progress: bool = True
     victim_samples: bool | None = None
     is_verified: bool = False  # true if the caller has verified the stored rows of all jobs
@@ -57,11 +59,23 @@ class JobRunner:
         return self.measures, self.detection
 
     @cached_property
+    def local_detectors(self) -> DetectorSuite:
+        return load_detectors(self.victim.languages, self.detection, self.measures, self.victim.config.device)
+
+    @cached_property
     def scorer(self) -> RowScorer:
-        languages, device = self.victim.languages, self.victim.config.device
-        return RowScorer(
-            languages, self.measures, load_detectors(languages, self.detection, self.measures, device), device
-        )
+        detectors = add_judge(self.local_detectors, self.judge)
+        return RowScorer(self.victim.languages, self.measures, detectors, self.victim.config.device)
+
+    def get_settings(self) -> dict[str, Any]:
+        """Return the options of the victim, the measures, the detectors and the judge, without secrets."""
+        judge_settings = self.judge.config.get_identity() if self.judge else {}
+        return serialize_settings(*self.configs, victim=self.victim) | judge_settings
+
+    def start_judge(self, output_directory: Path, translation_count: int, search_count: int = 0) -> None:
+        """Calibrate the judge, if there is one. It must precede every request to the victim."""
+        if self.judge:
+            self.judge.start(output_directory, translation_count, search_count)
 
     def get_detectors(self) -> DetectorSuite:
         assert self.scorer.detectors
@@ -78,23 +92,34 @@ class JobRunner:
         settings: Mapping[str, Any],
         gate: GateConfig | None = None,
         uses_detectors: bool = False,
+        translations_per_row: int = 2,
+        has_finalists: bool = False,
     ) -> Results:
         """Finish the job that ``identity`` names.
 
         ``produce_rows`` maps a stream of ``(index, item)`` to batches of rows. Unless it ``uses_detectors`` itself, a
-        remote victim's requests continue while the previous batch is scored.
+        remote victim's requests continue while the previous batch is scored. ``translations_per_row`` and
+        ``has_finalists``, true for a search with an error goal, determine the announced number of judge requests.
         """
         gate, detectors = gate or GateConfig(), self.get_detectors()
         validate_limits(gate, detectors.error_types)
 
+        def start_judge() -> None:
+            self.start_judge(output_directory, translations_per_row * len(items), has_finalists * len(items))
+
+        def create_details() -> Manifest:
+            start_judge()
+            return create_shard_layout(SHARD_SIZE) | {"victim_samples": self.detect_sampling(items)}
+
         def verify_victim(_: Manifest) -> None:
-            is_final = gate.is_enabled and (output_directory / SUMMARY).exists()
-            self.verify_victim([output_directory], items, output_directory, is_final=is_final)
+            if not (is_finished := (output_directory / SUMMARY).exists()):
+                start_judge()
+            self.verify_victim([output_directory], items, output_directory, is_final=gate.is_enabled and is_finished)
 
         manifest = initialize_output_directory(
             output_directory,
             identity.add_detectors(detectors.get_signature()),
-            create_details=lambda: create_shard_layout(SHARD_SIZE) | {"victim_samples": self.detect_sampling(items)},
+            create_details=create_details,
             verify_victim=None if self.is_verified else verify_victim,
         )
         self.victim_samples = manifest["victim_samples"]
@@ -108,6 +133,7 @@ class JobRunner:
         )
 
         def process_rows() -> None:
+            start_judge()
             self._open_journal(output_directory)
             overlaps_scoring = self.victim.is_metered and not uses_detectors
             job.process_stream(
@@ -118,7 +144,7 @@ class JobRunner:
             job=job,
             title=f"{label}: {self.victim.describe_victim()}",
             languages=self.victim.languages,
-            settings={**serialize_settings(*self.configs, victim=self.victim), **settings},
+            settings={**self.get_settings(), **settings},
             get_runtime_info=self.victim.get_runtime_info,
             accumulator=MetricAccumulator(self.scorer),
             gate=gate,

@@ -11,6 +11,7 @@ from textattack_nmt.core.config.check import CheckConfig
 from textattack_nmt.core.config.data import DataConfig
 from textattack_nmt.core.config.detection import DetectorConfig
 from textattack_nmt.core.config.gate import ErrorGateConfig
+from textattack_nmt.core.config.judge import JudgeConfig
 from textattack_nmt.core.config.measure import MeasureConfig
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.records import LanguagePair, Pair, Row, TranslationExample, find_length_error
@@ -18,17 +19,18 @@ from textattack_nmt.corpus.reading import Corpus, read_corpus
 from textattack_nmt.detectors.suite import DetectorSuite
 from textattack_nmt.metrics.accumulator import UNTRANSLATED, ErrorAccumulator
 from textattack_nmt.metrics.gate import validate_limits
-from textattack_nmt.metrics.scorer import has_critical_error, round_scores, select_errors
+from textattack_nmt.metrics.scorer import find_unjudged_reason, has_critical_error, round_scores, select_errors
 from textattack_nmt.report.spreadsheet import CHECK_COLUMNS
 from textattack_nmt.storage.identity import create_job_identity, serialize_settings
-from textattack_nmt.storage.output_directory import initialize_output_directory
+from textattack_nmt.storage.output_directory import Manifest, initialize_output_directory
 from textattack_nmt.storage.results import SUMMARY, Results
 from textattack_nmt.storage.serialization import serialize_checked_row
 from textattack_nmt.storage.shards import ShardedJob, create_shard_layout
-from textattack_nmt.workflows.detectors import load_detectors
+from textattack_nmt.workflows.detectors import add_judge, load_detectors, load_judge
 from textattack_nmt.workflows.options import resolve_output_directory
 from textattack_nmt.workflows.parallel import select_task_map
 from textattack_nmt.workflows.result_writer import ResultWriter
+from textattack_nmt.wrappers.judges.session import Judge
 
 RULE_SHARD_SIZE, MODEL_SHARD_SIZE = 2048, 256
 # The rules are pure Python, and a process pool pays off from this many rows.
@@ -45,10 +47,11 @@ class ShardChecker:
     measures: MeasureConfig
     device: str | None
     job_id: bytes  # keeps a later job in the same process from reusing an outdated glossary
+    judge: Judge | None = None  # cannot be pickled
 
     @lru_cache(maxsize=1)  # noqa: B019
     def get_detectors(self) -> DetectorSuite:
-        return load_detectors(self.languages, self.detection, self.measures, self.device)
+        return add_judge(load_detectors(self.languages, self.detection, self.measures, self.device), self.judge)
 
     def __call__(self, start: int, pairs: list[Pair]) -> list[dict[str, Any]]:
         reasons = list(map(_get_skip_reason, pairs))
@@ -72,6 +75,7 @@ class ShardChecker:
                 error_scores=round_scores(detections),
                 unit_id=pair.unit_id,
                 file=pair.file,
+                unjudged_reason=find_unjudged_reason(detections),
             )
             records.append(serialize_checked_row(row))
         return records
@@ -101,12 +105,13 @@ def check_translations(
         progress: Whether to show progress on stderr.
         **options: The options of ``nmt-attack check``, with underscores.
     """
-    config, data, measures, detection, gate = parse_configs(
-        options, CheckConfig, DataConfig, MeasureConfig, DetectorConfig, ErrorGateConfig
+    config, data, measures, detection, judge_config, gate = parse_configs(
+        options, CheckConfig, DataConfig, MeasureConfig, DetectorConfig, JudgeConfig, ErrorGateConfig
     )
     corpus = _read_translations(config, data, pairs)
     languages = LanguagePair(config.src_lang, config.tgt_lang)
-    checker = ShardChecker(languages, detection, measures, config.device, os.urandom(8))
+    judge = load_judge(judge_config, config.device)
+    checker = ShardChecker(languages, detection, measures, config.device, os.urandom(8), judge)
     detectors = checker.get_detectors()
     validate_limits(gate, detectors.error_types)
     output_directory, owner = resolve_output_directory(out)
@@ -118,11 +123,20 @@ def check_translations(
         languages=[languages.source_tag, languages.target_tag],
         models=measures.uses_models,
     )
-    size = MODEL_SHARD_SIZE if measures.uses_models else RULE_SHARD_SIZE
+    is_rules_only = not (measures.uses_models or judge)
+
+    def start_judge() -> None:
+        if judge:
+            judge.start(output_directory, sum(not _get_skip_reason(pair) for pair in corpus))
+
+    def create_details() -> Manifest:
+        start_judge()  # A refused judge leaves the directory free for another.
+        return create_shard_layout(RULE_SHARD_SIZE if is_rules_only else MODEL_SHARD_SIZE)
+
     manifest = initialize_output_directory(
         output_directory,
         identity.add_detectors(detectors.get_signature()),
-        create_details=partial(create_shard_layout, size),
+        create_details=create_details,
     )
     job = ShardedJob(
         output_directory=output_directory,
@@ -132,12 +146,16 @@ def check_translations(
         progress=progress,
         label="check",
     )
-    is_parallel = not measures.uses_models and len(corpus) > PARALLEL_ROW_COUNT
+    if not job.is_finished:
+        start_judge()
+    is_parallel = is_rules_only and len(corpus) > PARALLEL_ROW_COUNT
     ResultWriter(
         job=job,
         title=f"check: {languages.source} to {languages.target}",
         languages=languages,
-        settings=serialize_settings(config, data, detection) | {"measure": measures.measure},
+        settings=serialize_settings(config, data, detection)
+        | {"measure": measures.measure}
+        | judge_config.get_identity(),
         accumulator=ErrorAccumulator(detectors),
         gate=gate,
         columns=CHECK_COLUMNS,
@@ -147,7 +165,8 @@ def check_translations(
 
 
 def _get_accepted_text(key: str, row: Row) -> str | None:
-    return getattr(row, key) if row.status == "checked" and not has_critical_error(row.errors) else None
+    is_accepted = row.status == "checked" and not (row.unjudged_reason or has_critical_error(row.errors))
+    return getattr(row, key) if is_accepted else None
 
 
 def _read_translations(config: CheckConfig, data: DataConfig, pairs: Iterable[Any] | None) -> Corpus:

@@ -11,6 +11,7 @@ from typing import Any
 from textattack_nmt.core.config.base import parse_configs
 from textattack_nmt.core.config.detection import DetectorConfig
 from textattack_nmt.core.config.gate import GateConfig
+from textattack_nmt.core.config.judge import JudgeConfig
 from textattack_nmt.core.config.measure import MeasureConfig
 from textattack_nmt.core.config.victim import VictimConfig
 from textattack_nmt.core.errors import InputError
@@ -21,6 +22,7 @@ from textattack_nmt.runtime.files import hash_files
 from textattack_nmt.storage.identity import create_job_identity
 from textattack_nmt.storage.results import ROWS, Results
 from textattack_nmt.workflows.attack_job import JobRunner
+from textattack_nmt.workflows.detectors import load_judge
 from textattack_nmt.wrappers.loading import ModelLike, load_victim
 
 BATCH_SIZE = 64
@@ -50,13 +52,19 @@ def replay(
         raise InputError(f"{saved} holds no attacked sentences")
     languages = {key: stored.summary["settings"][key] for key in ("src_lang", "tgt_lang")}
     options = languages | {name: value for name, value in options.items() if value is not None}
-    victim_config, measures, detection, gate = parse_configs(
-        options, VictimConfig, MeasureConfig, DetectorConfig, GateConfig
+    victim_config, measures, detection, judge, gate = parse_configs(
+        options, VictimConfig, MeasureConfig, DetectorConfig, JudgeConfig, GateConfig
     )
     victim = load_victim(model, victim_config)
     if [victim.languages.source, victim.languages.target] != [get_base_language(code) for code in languages.values()]:
         raise InputError(f"{saved} holds {'-'.join(map(str, languages.values()))} sentences")
-    runner = JobRunner(victim=victim, measures=measures, detection=detection, progress=progress)
+    runner = JobRunner(
+        victim=victim,
+        measures=measures,
+        detection=detection,
+        judge=load_judge(judge, victim.config.device),
+        progress=progress,
+    )
     return replay_results(runner, stored, Path(out), gate)
 
 
@@ -81,7 +89,16 @@ def replay_results(
         "saved": os.fspath(stored.directory),
         "saved_victim_samples": stored.summary.get("victim_samples", False),
     }
-    return runner.run_job(output_directory, identity, stored, produce_rows, label=label, settings=settings, gate=gate)
+    return runner.run_job(
+        output_directory,
+        identity,
+        stored,
+        produce_rows,
+        label=label,
+        settings=settings,
+        gate=gate,
+        translations_per_row=4,
+    )
 
 
 def _replay_rows(victim: BaseVictim, rows: Sequence[Row]) -> list[Row]:

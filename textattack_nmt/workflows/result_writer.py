@@ -74,7 +74,8 @@ class ResultWriter:
         """Write the report, and ``summary.json`` last."""
         examples, sample = ExampleCollector(self.languages), []
         for row in rows:
-            if row.errors or "adversarial_source" in self.columns:  # ``check`` shows only the rows with an error.
+            # ``check`` shows only the rows that need a review.
+            if row.errors or row.unjudged_reason or "adversarial_source" in self.columns:
                 examples.add_row(row)
             if is_sampled(row, len(self.job.items)):
                 sample.append(row)

@@ -14,10 +14,10 @@ from textattack_nmt.core.records import Translation
 from textattack_nmt.detectors.judges.base import JudgeRequest, Verdict
 from textattack_nmt.detectors.judges.calibration import find_passing_threshold, load_calibration_set, score_calibration
 from textattack_nmt.detectors.judges.suite import MAX_FINALISTS
+from textattack_nmt.storage.output_directory import JUDGE_JOURNAL
 from textattack_nmt.wrappers.journal import Journal
 from textattack_nmt.wrappers.judges.base import JudgeModel
 
-JOURNAL_NAME = "judge.jsonl"
 JOURNAL_HEADER = b'\n{"key": '
 # Increment when the same replies give other findings, so that stored results are not mixed with new ones.
 VERDICT_VERSION = 1
@@ -35,8 +35,12 @@ class Judge:
         self._fingerprint = xxhash.xxh3_128_hexdigest(json.dumps(model.describe_identity()).encode())
         self._journal: Journal | None = None
 
-    def get_signature(self) -> str:
-        return f"{self.config.judge}|{self._fingerprint[:12]}|threshold:{self.threshold:g}|version:{VERDICT_VERSION}"
+    def get_signature(self) -> dict[str, str]:
+        values = self.config.get_identity() | {
+            "judge_threshold": self.threshold,
+            "judge_version": f"{VERDICT_VERSION}.{self._fingerprint[:12]}",
+        }
+        return {name: str(value) for name, value in values.items() if value is not None}
 
     def start(self, directory: Path, translation_count: int, search_count: int = 0) -> None:
         """Open the journal, print the number of requests, and calibrate. Calls after a successful one do nothing.
@@ -51,7 +55,7 @@ class Judge:
         """
         if self._journal:
             return
-        path = Path(self.config.judge_journal or directory / JOURNAL_NAME)
+        path = Path(self.config.judge_journal or directory / JUDGE_JOURNAL)
         journal = self._open_journal(path)
         requests, limit = list(load_calibration_set()), self.config.judge_max_requests
         unpaid_count = len(_select_unpaid(journal, requests))

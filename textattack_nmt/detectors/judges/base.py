@@ -60,5 +60,5 @@ class VerdictSource(Protocol):
 
     def get_verdicts(self, requests: Sequence[JudgeRequest]) -> list[Verdict]: ...
 
-    def get_signature(self) -> str:
-        """Return the name of the judge, and a hash of all that changes its verdicts."""
+    def get_signature(self) -> dict[str, str]:
+        """Return the judge's name as ``judge``, and all else that changes its verdicts."""

@@ -42,7 +42,7 @@ class JudgedSuite(DetectorSuite):
         return tuple(dict.fromkeys((*self.delegate.critical_types, *self.judge.error_types)))
 
     def get_signature(self) -> dict[str, str]:
-        return self.delegate.get_signature() | {"judge": self.judge.get_signature()}
+        return self.delegate.get_signature() | self.judge.get_signature()
 
     def screen_errors(self, examples: Sequence[TranslationExample]) -> list[Detections]:
         return self.delegate.screen_errors(examples)

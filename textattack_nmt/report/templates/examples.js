@@ -81,7 +81,7 @@ function createCard(row) {
   const errors = row.errors.map(({ type, message }) =>
     createElement("li", {}, createElement("strong", { className: `type ${type}` }, type), message));
   const bleu = row.bleu[0] !== null && `BLEU ${row.bleu[0].toFixed(1)} → ${row.bleu[1].toFixed(1)}`;
-  const details = [row.file, row.unitId, `row ${row.line}`, row.label, bleu, row.isSkipped && "skipped", row.reason].filter(Boolean).join(" · ");
+  const details = [row.file, row.unitId, `row ${row.line}`, row.label, bleu, row.isSkipped && "skipped", row.reason, row.unjudged].filter(Boolean).join(" · ");
   return createElement("article", {}, createElement("small", {}, details), createElement("ul", { className: "errors" }, ...errors), lines);
 }
 
@@ -98,7 +98,7 @@ const foldText = (text) => text.normalize("NFC").toLowerCase();
 
 function getSearchText(row) {
   row.searchText ??= foldText([
-    row.file, row.unitId, row.label, row.reason, row.source, row.reference, row.before, ...row.errors.map(({ message }) => message),
+    row.file, row.unitId, row.label, row.reason, row.unjudged, row.source, row.reference, row.before, ...row.errors.map(({ message }) => message),
     joinSegments(showInserted(row.source, row.edits)), joinSegments(showInserted(row.before, row.changes ?? [])),
   ].join("\n"));
   return row.searchText;
