@@ -10,7 +10,7 @@ from queue import Empty
 
 from textattack_nmt.core.config.victim import SENTENCES_PER_TIMEOUT, VictimConfig
 from textattack_nmt.core.errors import InputError, ModelError
-from textattack_nmt.core.records import Translation, replace_line_breaks
+from textattack_nmt.core.records import Translation
 from textattack_nmt.core.victim import BaseVictim
 from textattack_nmt.wrappers.process import MAX_LINE_BYTES, LineProcess
 from textattack_nmt.wrappers.redaction import redact_secrets
@@ -19,6 +19,7 @@ POLL_INTERVAL = 0.1
 # A command that has read its input and prints nothing is taken to wait for end of file after this many seconds:
 # the first if it uses no CPU, else the second. Closing stdin is always correct, so a wrong guess only costs a restart.
 IDLE_TIMEOUT, BUSY_TIMEOUT = 0.5, 20.0
+LINE_BREAK = re.compile(r"([\r\n]+)")
 QUOTED_TEXT = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""", re.DOTALL)
 # A single & inside a word is allowed, as it is in a URL.
 SHELL_OPERATOR = re.compile(r"[|;<>`]+|&&|\$\(|(?<!\S)&|&(?!\S)")
@@ -82,11 +83,24 @@ class CommandVictim(BaseVictim):
         self._process = None
 
     def translate_uncached(self, sources: list[str]) -> list[Translation]:
-        if not sources:
-            return []
+        """Translate a source with line breaks line by line, and keep its line breaks and blank lines."""
+        # Each list alternates between lines and line breaks.
+        split_sources = [LINE_BREAK.split(source) for source in sources]
+        positions = [
+            (parts, index)
+            for parts in split_sources
+            for index in range(0, len(parts), 2)
+            if len(parts) == 1 or parts[index].strip()
+        ]
+        lines = self._translate_lines([parts[index] for parts, index in positions]) if positions else []
+        for (parts, index), line in zip(positions, lines, strict=True):
+            parts[index] = line
+        return [Translation("".join(parts)) for parts in split_sources]
+
+    def _translate_lines(self, sources: list[str]) -> list[str]:
         try:
-            lines = self._exchange_lines(self._ensure_process(), [replace_line_breaks(source) for source in sources])
-            return [Translation(line.decode("utf-8-sig").removesuffix("\n").removesuffix("\r")) for line in lines]
+            lines = self._exchange_lines(self._ensure_process(), sources)
+            return [line.decode("utf-8-sig").removesuffix("\n").removesuffix("\r") for line in lines]
         except UnicodeDecodeError:
             self.close()
             raise ModelError(f"the output of the command {self.get_name()} is not UTF-8") from None

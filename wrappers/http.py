@@ -28,7 +28,7 @@ CONNECT_TIMEOUT = 10.0
 INITIAL_BACKOFF, MAX_BACKOFF, MAX_RETRY_AFTER = 0.5, 30, 120
 # OpenAI's error type, and Google's daily quotas. Gemini words a per-minute limit as OpenAI words an empty account.
 EXHAUSTED_QUOTA = re.compile(r"insufficient_quota|PerDay|dailyLimitExceeded")
-QUOTA_STATUSES = (402, 456)  # 456 is DeepL's.
+DEEPL_QUOTA_STATUS = 456
 # The last requests of a call leave connections idle; this many requests for each connection keep that share small.
 REQUESTS_PER_CONNECTION = 32
 
@@ -60,7 +60,8 @@ class JsonResponse:
     @property
     def is_quota_error(self) -> bool:
         # OpenRouter's 402 with a Retry-After is a limit on the requests in flight.
-        return (self.status in QUOTA_STATUSES and self.retry_after is None) or bool(EXHAUSTED_QUOTA.search(self.text))
+        has_no_credit = self.status == 402 and self.retry_after is None
+        return has_no_credit or self.status == DEEPL_QUOTA_STATUS or bool(EXHAUSTED_QUOTA.search(self.text))
 
     @property
     def is_transient_error(self) -> bool:
@@ -100,9 +101,9 @@ class HttpClient:
             is_valid = False
         if not is_valid:
             raise InputError(f"{url_name} must be an http or https URL, such as http://localhost:8000/v1")
-        self.url, self.concurrency = remove_url_secrets(url), concurrency
+        self.concurrency = concurrency
         self.request_count = 0  # The items that ``run_requests`` has started, so retries are not included.
-        self._request_url = self.url + (f"?{parts.query}" if parts.query else "")
+        self._request_url = remove_url_secrets(url) + (f"?{parts.query}" if parts.query else "")
         self._timeout, self._option_prefix = timeout, option_prefix
         self._hints = {429: f"lower {option_prefix}concurrency", **hints}
         self._has_connected = False
@@ -113,6 +114,7 @@ class HttpClient:
             token = b64encode(":".join(credentials).encode()).decode()
             self._secrets += [*credentials, token]
             headers = {**headers, "Authorization": f"Basic {token}"}
+        self.url = mask_echoed_secrets(remove_url_secrets(url), self._secrets, "")  # A key can be part of the path.
         self._client = httpx2.Client(
             headers=headers,
             timeout=httpx2.Timeout(min(timeout, 86_400), connect=min(timeout, CONNECT_TIMEOUT)),

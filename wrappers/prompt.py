@@ -66,3 +66,11 @@ def remove_reasoning(reply: str, source: str) -> str:
         return reply.split(REASONING_END, tag_count)[-1]
     is_unclosed = reply.lstrip().startswith(REASONING_START) and REASONING_START not in source
     return reply.partition(REASONING_END)[2] if is_unclosed else reply
+
+
+def list_language_tags(code: str) -> list[str]:
+    """Return the BCP 47 tags that may stand for ``code``, most specific first. None of them changes its script."""
+    language = langcodes.Language.get(code.removesuffix("_XX")).simplify_script()
+    base, script = str(get_base_language(code)), language.maximize().script
+    tags = [language.to_tag(), f"{base}-{script}"] if language.script or language.territory else []
+    return [*tags, base] if script == langcodes.Language.get(base).maximize().script else tags

@@ -62,6 +62,14 @@ class EndpointServer(ThreadingHTTPServer):
         self.requests, self.answered_sources = [], []
         self.lock, self.stopped = threading.Lock(), threading.Event()
 
+    def create_response(self, request):
+        is_known_route = request.path.partition("?")[0] == "/v1/chat/completions"
+        response = self.respond(request) if is_known_route else create_error(404, "no such route")
+        response = create_completion(response) if isinstance(response, str) else response
+        if isinstance(response, Response) and response.status == 200:
+            self.answered_sources.append(request.source)
+        return response
+
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
         return self
@@ -92,15 +100,11 @@ class Handler(BaseHTTPRequestHandler):
             request = Request(len(server.requests), self.path, headers, json.loads(data))
             server.requests.append(request)
         server.stopped.wait(server.latency)
-        is_known_route = self.path.partition("?")[0] == "/v1/chat/completions"
-        response = server.respond(request) if is_known_route else create_error(404, "no such route")
+        response = server.create_response(request)
         if response is HANG:
             server.stopped.wait(HANG_TIMEOUT)
         if response in (HANG, DISCONNECT):
             raise ConnectionError
-        response = create_completion(response) if isinstance(response, str) else response
-        if response.status == 200:
-            server.answered_sources.append(request.source)
         self.send_body(response)
 
     def send_body(self, response):

@@ -17,6 +17,7 @@ from tests.synthetic_data import (
     translate_word_by_word,
 )
 from tests.wrappers.endpoint_server import EndpointServer
+from tests.wrappers.rest_server import RestServer
 from textattack_nmt.core import registry
 from textattack_nmt.core.config.victim import VictimConfig
 from textattack_nmt.core.errors import InputError
@@ -49,6 +50,10 @@ def save_adapter(context):
     return context.directory
 
 
+def start_rest_server(context):
+    return context.stack.enter_context(RestServer()).write_service_file(context.directory / "service.toml")
+
+
 CPU, SHORT_OUTPUT = {"device": "cpu"}, {"max_output_tokens": 8}
 # Name: (has gradients, a function from the test context to the model argument and the options).
 BACKENDS = {
@@ -67,6 +72,7 @@ BACKENDS = {
     "command": (False, lambda context: (None, {"command": UPPERCASE_COMMAND})),
     "function": (False, lambda context: (translate_word_by_word, {})),
     "endpoint": (False, lambda context: ("test", {"endpoint": context.stack.enter_context(EndpointServer()).url})),
+    "http": (False, lambda context: (None, {"http": start_rest_server(context)})),
     "custom": (False, lambda context: (CustomVictim(), {})),
 }
 GPU_MARKS = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")]

@@ -77,6 +77,11 @@ BACKENDS = {
         identity_options=("prompt", "max_output_tokens"),
         refused_options=("prefix", "beams", "revision"),
     ),
+    "http": Backend(
+        "textattack_nmt.wrappers.rest:RestVictim",
+        {"http": option(None, "a TOML file that describes a JSON translation API, such as examples/deepl.toml")},
+        refused_options=("model", "prompt", "prefix", "beams", "revision", "max_output_tokens"),
+    ),
 }
 
 

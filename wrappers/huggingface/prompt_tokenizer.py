@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-import langcodes
 from jinja2 import TemplateError
 
 from textattack_nmt.core.config.victim import VictimConfig
 from textattack_nmt.core.errors import InputError, ModelError, summarize_error
-from textattack_nmt.core.languages import get_base_language
 from textattack_nmt.core.records import Tokens
 from textattack_nmt.runtime.subwords import FastSubwordTokenizer, SubwordTokenizer, add_leading_space
 from textattack_nmt.wrappers.huggingface.tokenizer import EMPTY_SPAN, check_token_count
-from textattack_nmt.wrappers.prompt import REASONING_END, REASONING_START, Prompt, remove_reasoning
+from textattack_nmt.wrappers.prompt import REASONING_END, REASONING_START, Prompt, list_language_tags, remove_reasoning
 
 DEFAULT_MAX_POSITIONS = 2048
 # Private-use characters that mark where a chat template puts the source and the reply.
@@ -21,12 +19,9 @@ SOURCE_MARKER, REPLY_MARKER = "\ue000", "\ue001"
 
 def _find_template_language(template: str, code: str | None) -> str:
     """Return the most specific form of ``code`` that the language table of the chat ``template`` has."""
-    language = langcodes.Language.get(str(code).removesuffix("_XX")).simplify_script()
-    base = get_base_language(code)
-    script_tags = [f"{base}-{language.maximize().script}"] if language.script or language.territory else []
-    for tag in (language.to_tag(), *script_tags, base):
+    for tag in list_language_tags(str(code)):
         if f'"{tag}"' in template or f"'{tag}'" in template:
-            return str(tag)
+            return tag
     raise InputError(f"the model's chat template does not list the language {code!r}")
 
 

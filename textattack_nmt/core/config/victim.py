@@ -49,11 +49,11 @@ class VictimConfig(BackendOptions):
     device: str | None = option(None, "a torch device (default: a GPU if there is one)")
     timeout: float = option(
         300.0,
-        f"seconds for each {SENTENCES_PER_TIMEOUT} sentences of a command or function, or each --endpoint request",
+        f"seconds for each {SENTENCES_PER_TIMEOUT} sentences of a command or function, or each HTTP request",
         type=float,
         minimum=0.01,
     )
-    concurrency: int = option(8, "concurrent requests to --endpoint", type=int, minimum=1, maximum=1000)
+    concurrency: int = option(8, "concurrent requests to --endpoint or --http", type=int, minimum=1, maximum=1000)
     trust_remote_code: bool = option(False, "let the victim's repository run its own code")
 
     def get_backend_name(self) -> str | None:
