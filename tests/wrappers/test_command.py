@@ -15,7 +15,6 @@ from hypothesis import strategies as st
 
 from textattack_nmt.core.config.victim import VictimConfig
 from textattack_nmt.core.errors import InputError, ModelError
-from textattack_nmt.core.records import replace_line_breaks
 from textattack_nmt.wrappers import command as command_module
 from textattack_nmt.wrappers.loading import load_victim
 
@@ -59,15 +58,21 @@ def is_running(pid):
     return False
 
 
-def test_any_text_passes_through_as_one_line():
+def test_any_text_passes_through_unchanged():
     victim = create_victim("cat")
 
     @settings(max_examples=30)
     @given(st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\ufeff")), max_size=5))
     def check(sources):
-        assert [item.text for item in victim.translate_uncached(sources)] == list(map(replace_line_breaks, sources))
+        assert [item.text for item in victim.translate_uncached(sources)] == sources
 
     check()
+
+
+def test_input_with_line_breaks_is_translated_line_by_line():
+    victim = create_victim("sed 's/.*/<&>/'")
+    sources = ["a\nb\n", "c", "\r\nd\r\n \n\ne", "\n"]
+    assert victim.translate_texts(sources) == ["<a>\n<b>\n", "<c>", "\r\n<d>\r\n \n\n<e>", "\n"]
 
 
 def test_line_buffered_command_starts_once(create_script_victim, monkeypatch):
