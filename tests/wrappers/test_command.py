@@ -213,7 +213,7 @@ def read_pids(pid_path):
 def test_timeout_terminates_descendants(tmp_path):
     victim = create_victim(create_parent_command(tmp_path / "pids", "read line; echo a; read line; echo a; wait"))
     victim.translate_texts(["a"])
-    victim.config = VictimConfig(timeout=0.05)
+    victim.backend.config = VictimConfig(timeout=0.05)
     with pytest.raises(ModelError, match="no answer"):
         victim.translate_texts(["b"])
     assert wait_until(lambda: not any(map(is_running, read_pids(tmp_path / "pids"))))
