@@ -19,7 +19,7 @@ from textattack_nmt.core.records import Pair, TranslationExample
 from textattack_nmt.metrics.bootstrap import Bootstrap, compute_interval, score_resamples
 from textattack_nmt.metrics.ngram import Bleu
 from textattack_nmt.metrics.scorer import RowScorer
-from textattack_nmt.workflows.harden_evaluation import ATTACKS, measure_attack
+from textattack_nmt.workflows.training.evaluation import ATTACKS, measure_attack
 from textattack_nmt.wrappers.loading import load_victim
 
 # The held-out set of docs/benchmarks.md, and as many lines of RoCS-MT.

@@ -45,7 +45,7 @@ from textattack_nmt.training.loop import create_schedule, run_trainer
 from textattack_nmt.training.presets import PRESETS
 from textattack_nmt.training.scratch import create_victim_model
 from textattack_nmt.training.vocabulary import train_vocabulary
-from textattack_nmt.workflows.harden_evaluation import accumulate_scores, create_engine
+from textattack_nmt.workflows.training.evaluation import accumulate_scores, create_engine
 from textattack_nmt.wrappers.loading import load_victim
 
 DEFAULT_STEPS, EPOCHS = 160, int(os.environ.get("EPOCHS", 1))

@@ -23,7 +23,7 @@ from textattack_nmt.training.examples import iterate_text_pairs
 from textattack_nmt.training.fine_tuning import create_fine_tuning_trainer
 from textattack_nmt.training.loop import create_schedule
 from textattack_nmt.training.presets import FINE_TUNING
-from textattack_nmt.workflows.harden import HardeningJob
+from textattack_nmt.workflows.training.distillation import HardeningJob
 from textattack_nmt.wrappers.loading import load_victim
 
 BATCH_SIZE, BATCH_COUNT = 32, 4

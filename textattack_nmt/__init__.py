@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from textattack_nmt.workflows.compare import compare as compare
     from textattack_nmt.workflows.replay import replay as replay
     from textattack_nmt.workflows.score import score_files as score_files
-    from textattack_nmt.workflows.train import train as train
+    from textattack_nmt.workflows.training.workflow import train as train
 
 # In a checkout, recipes/ and wrappers/ are beside this directory; setup.py maps them into the installed package.
 if not (Path(__file__).parent / "recipes").is_dir():
@@ -34,7 +34,7 @@ _MODULES = {
     "replay": "workflows.replay",
     "score_files": "workflows.score",
     "augment_corpus": "workflows.augment",
-    "train": "workflows.train",
+    "train": "workflows.training.workflow",
     "study": "studies.paper",
     "AdversarialTrainer": "training.adversarial",
     "Results": "storage.results",

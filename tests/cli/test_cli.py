@@ -187,7 +187,8 @@ def test_a_full_temporary_directory_gets_one_line(tmp_path, option, rows):
 
 
 @pytest.mark.parametrize(
-    ("module", "absent"), [("cli.main", "numpy"), ("workflows.attack", "torch"), ("workflows.train", "textattack")]
+    ("module", "absent"),
+    [("cli.main", "numpy"), ("workflows.attack", "torch"), ("workflows.training.workflow", "textattack")],
 )
 def test_heavy_libraries_load_only_where_needed(module, absent):
     code = f"import sys, textattack_nmt.{module}; print({absent!r} in sys.modules)"

@@ -17,7 +17,7 @@ from textattack_nmt.training.distillation import DistillationTrainer
 from textattack_nmt.training.distillation_loss import UNALIGNED, compute_divergence, encode_example, run_forward_pass
 from textattack_nmt.training.optimizer import create_relative_optimizer, freeze_decoder
 from textattack_nmt.training.perturbation import DistillationExample, merge_edits
-from textattack_nmt.workflows.harden_data import create_directions, select_held_out_pairs
+from textattack_nmt.workflows.training.teacher import create_directions, select_held_out_pairs
 from textattack_nmt.wrappers.loading import load_victim
 
 SOURCES = [source for source, _ in create_pairs(400, seed=5)]
@@ -88,7 +88,7 @@ def test_lora_changes_the_encoder_and_not_the_teacher(tiny_model, tiny_victim, t
 @pytest.mark.slow
 def test_a_decoder_only_model_learns(family_directory, tmp_path, monkeypatch):
     # A random model has no translation without errors.
-    monkeypatch.setattr("textattack_nmt.workflows.harden_data.is_usable_translation", lambda *_: True)
+    monkeypatch.setattr("textattack_nmt.workflows.training.teacher.is_usable_translation", lambda *_: True)
     options = SHORT_RUN | {"steps": 8, "holdout": 2, "max_output_tokens": 3, "lora_rank": 2}
     train(family_directory("llama-chat"), SOURCES[:40], out=tmp_path, **options)
     history = read_summary(tmp_path)["history"]

@@ -55,7 +55,7 @@ class Table2:
         return replace(self.evaluator, load_victim=load_model, directory=self.evaluator.directory / name)
 
     def _load_trained_model(self, name: str) -> Any:
-        from textattack_nmt.workflows.train_adversarial import train_adversarially
+        from textattack_nmt.workflows.training.adversarial import train_adversarially
 
         directory, is_control = self.model_directory / name, name == "control"
         # Training uses Cheng et al.'s rates, whatever the rate of the evaluation.

@@ -14,10 +14,10 @@ from textattack_nmt.core.config.victim import VictimConfig
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.corpus.reading import Corpus, read_corpus
 from textattack_nmt.training.attack import configure_training_attack
-from textattack_nmt.workflows.harden import HardeningJob
 from textattack_nmt.workflows.options import split_options
-from textattack_nmt.workflows.train_adversarial import train_adversarially
-from textattack_nmt.workflows.train_from_scratch import train_from_scratch
+from textattack_nmt.workflows.training.adversarial import train_adversarially
+from textattack_nmt.workflows.training.distillation import HardeningJob
+from textattack_nmt.workflows.training.scratch import train_from_scratch
 from textattack_nmt.wrappers.loading import get_languages
 
 

@@ -45,8 +45,14 @@ from textattack_nmt.training.perturbation import SourcePerturber
 from textattack_nmt.training.presets import DISTILLATION
 from textattack_nmt.training.selection import CheckpointSelector
 from textattack_nmt.workflows.detectors import load_detectors
-from textattack_nmt.workflows.harden_data import HeldOutPairs, Teacher, Victim, create_directions, select_held_out_pairs
-from textattack_nmt.workflows.harden_evaluation import compare_models
+from textattack_nmt.workflows.training.evaluation import compare_models
+from textattack_nmt.workflows.training.teacher import (
+    HeldOutPairs,
+    Teacher,
+    Victim,
+    create_directions,
+    select_held_out_pairs,
+)
 from textattack_nmt.wrappers.huggingface.base import TransformersVictim
 from textattack_nmt.wrappers.huggingface.loading import wrap_loaded_model
 from textattack_nmt.wrappers.loading import load_victim

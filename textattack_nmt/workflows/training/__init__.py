@@ -1,0 +1,1 @@
+"""``nmt-attack train``: distillation, the paper's loss, and training from scratch."""
