@@ -171,6 +171,9 @@ class CTranslate2Victim(BaseVictim):
         ]
 
     def translate_uncached(self, sources: list[str]) -> list[Translation]:
+        return [translations[0] for translations in self.list_alternatives(sources, 1)]
+
+    def list_alternatives(self, sources: Sequence[str], count: int) -> list[list[Translation]]:
         inputs = []
         for pieces in map(self._split_source, sources):
             check_token_count("source", len(pieces), int(self.max_source_tokens))
@@ -180,16 +183,18 @@ class CTranslate2Victim(BaseVictim):
             min(self.config.max_output_tokens or compute_default_output_limit(len(tokens)), max_limit)
             for tokens in inputs
         ]
-        translations = []
         try:
-            results = self.translator.translate_tokens(inputs, limits, self.target_prefix)
+            results = self.translator.list_hypotheses(inputs, limits, self.target_prefix, count)
         except (RuntimeError, ValueError) as error:
             raise ModelError(f"{self.get_name()} failed to translate: {summarize_error(error)}") from error
-        for result, limit in zip(results, limits, strict=True):
-            tokens = result.hypotheses[0][self.tag_count :][:limit]
-            text = self.target_tokenizer.decode_pieces([token for token in tokens if token not in self.special_tokens])
-            translations.append(Translation(text, is_truncated=len(tokens) == limit and self.eos_token not in tokens))
-        return translations
+        return [
+            [self._create_translation(tokens[self.tag_count :][:limit], limit) for tokens in hypotheses]
+            for hypotheses, limit in zip(results, limits, strict=True)
+        ]
+
+    def _create_translation(self, tokens: list[str], limit: int) -> Translation:
+        text = self.target_tokenizer.decode_pieces([token for token in tokens if token not in self.special_tokens])
+        return Translation(text, is_truncated=len(tokens) == limit and self.eos_token not in tokens)
 
     def compute_fingerprint(self) -> str:
         suffixes = (".bin", ".json", ".txt", ".model", ".spm")

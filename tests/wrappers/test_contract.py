@@ -134,6 +134,17 @@ class TestEveryVictim:
         victim.translate_batch(SOURCES[:3])
         assert queries == SOURCES[:3]
 
+    def test_alternatives_are_the_hypotheses_of_a_local_model(self, victim, name):
+        alternatives = victim.list_alternatives(SOURCES, 3)
+        is_local_model = victim.config.get_backend_name() == "model"
+        assert list(map(len, alternatives)) == [3 * is_local_model] * len(SOURCES)
+        assert alternatives[-1:] == victim.list_alternatives(SOURCES[-1:], 3)
+        assert victim.list_alternatives([], 3) == []
+        if is_local_model:
+            assert any(len(set(hypotheses)) > 1 for hypotheses in alternatives)
+        if name == "seq2seq-beams":
+            assert [hypotheses[0] for hypotheses in alternatives] == victim.translate_batch(SOURCES)
+
     def test_the_description_is_complete_and_stable(self, victim, create_victim, name):
         victim.translate_batch(SOURCES[:1])
         assert victim.languages == LanguagePair("en", "de")

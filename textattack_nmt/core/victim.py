@@ -112,6 +112,10 @@ class BaseVictim(ABC):
         """Yield each of the distinct ``sources`` with its uncached translation, as soon as that arrives."""
         return zip(sources, self.translate_uncached(sources), strict=True)
 
+    def list_alternatives(self, sources: Sequence[str], count: int) -> list[list[Translation]]:
+        """Return up to ``count`` beam search hypotheses for each of ``sources``, best first. A black box has none."""
+        return [[] for _ in sources]
+
     def translate_texts(self, sources: Sequence[str]) -> list[str]:
         return [translation.text for translation in self.translate_batch(sources)]
 

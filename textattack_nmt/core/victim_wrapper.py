@@ -48,6 +48,7 @@ class VictimWrapper(BaseVictim):
     backend = _delegate_attribute()
     compute_fingerprint = _delegate_attribute()
     get_weights_version = _delegate_attribute()
+    list_alternatives = _delegate_attribute()
     get_name = _delegate_attribute()
     get_runtime_info = _delegate_attribute()
     count_tokens = _delegate_attribute()

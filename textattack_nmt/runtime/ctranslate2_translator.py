@@ -71,12 +71,11 @@ class BatchTranslator:
                 [sources[index] for index in indices],
                 [target_prefix] * len(indices) if target_prefix else None,
                 asynchronous=True,
-                beam_size=self.beam_count,
                 max_input_length=0,
                 min_decoding_length=0,
                 max_decoding_length=len(target_prefix) + max(limits[index] for index in indices),
                 return_end_token=True,
-                **options,
+                **{"beam_size": self.beam_count} | options,
             )
 
         def translate(indices: list[int]) -> list[Any]:
@@ -86,3 +85,10 @@ class BatchTranslator:
             return [future.result() for future in futures]
 
         return self.runner.run_batches(translate, range(len(sources)), [len(source) for source in sources])
+
+    def list_hypotheses(
+        self, sources: Sequence[list[str]], limits: Sequence[int], target_prefix: list[str], count: int, **options: Any
+    ) -> list[list[list[str]]]:
+        """Return the ``count`` best hypotheses for each of ``sources``, from a search with at least that many beams."""
+        options |= {"beam_size": max(count, self.beam_count), "num_hypotheses": count}
+        return [result.hypotheses for result in self.translate_tokens(sources, limits, target_prefix, **options)]

@@ -140,17 +140,29 @@ class TransformersVictim[T: (TranslationTokenizer, PromptTokenizer)](BaseVictim)
 
     def translate_uncached(self, sources: list[str]) -> list[Translation]:
         self._check_weights()
+        requests = self._create_decoding_requests(sources)
+        return list(map(self._create_translation, sources, self.decoder.decode_batch(requests)))
+
+    def list_alternatives(self, sources: Sequence[str], count: int) -> list[list[Translation]]:
+        self._check_weights()
+        requests = self._create_decoding_requests(sources)
+        return [
+            [self._create_translation(source, ids) for ids in hypotheses]
+            for source, hypotheses in zip(sources, self.decoder.list_hypotheses(requests, count), strict=True)
+        ]
+
+    def _create_decoding_requests(self, sources: Sequence[str]) -> list[DecodingRequest]:
         tokenizer, max_output_tokens = self.translation_tokenizer, self.config.max_output_tokens
-        requests = [
+        return [
             DecodingRequest(
                 source.ids, min(max_output_tokens or self._get_output_limit(source), tokenizer.max_target_tokens)
             )
             for source in tokenizer.encode_sources(sources)
         ]
-        return [
-            Translation(tokenizer.decode_output(ids, source), is_truncated=ids[-1] not in tokenizer.stop_token_ids)
-            for source, ids in zip(sources, self.decoder.decode_batch(requests), strict=True)
-        ]
+
+    def _create_translation(self, source: str, ids: list[int]) -> Translation:
+        tokenizer = self.translation_tokenizer
+        return Translation(tokenizer.decode_output(ids, source), is_truncated=ids[-1] not in tokenizer.stop_token_ids)
 
     def resolve_attention_layer(self, layer: int | None) -> int:
         layer_count, default_layer = self._get_attention_layers()

@@ -1,23 +1,16 @@
-"""The on-disk cache of models converted for CTranslate2."""
+"""Converts a Transformers encoder-decoder for CTranslate2."""
 
 import copy
-import os
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import platformdirs
 import torch
-import xxhash
-from filelock import FileLock
 
-from textattack_nmt.runtime.files import hash_files
+from textattack_nmt.runtime.conversions import open_cached_conversion
 from textattack_nmt.wrappers.huggingface.tokenizer import TranslationTokenizer
 
-MAX_CACHED_CONVERSIONS = 8
-CHECKSUM_FILE = "checksum"
 # Model type: (loader, layer norm before each block, layer norm on the embeddings). CTranslate2's Marian loader
 # assumes that the start token's embedding is zero, which is false after training in Transformers.
 LOADERS = {
@@ -29,41 +22,10 @@ LOADERS = {
 }
 
 
-def get_cache_directory() -> Path:
-    return Path(os.environ.get("NMT_ATTACK_CACHE") or platformdirs.user_cache_dir("textattack-nmt")) / "ctranslate2"
-
-
-@contextmanager
-def open_conversion(model: Any, tokenizer: TranslationTokenizer, model_hash: str) -> Iterator[Path]:
-    """Yield the directory of the converted ``model``, locked. A missing or damaged conversion is built first."""
-    import ctranslate2
-
-    root = get_cache_directory()
-    root.mkdir(parents=True, exist_ok=True)
-    key = f"{model_hash} {tokenizer.template.decoder_prefix[0]} {tokenizer.eos_token_id} {ctranslate2.__version__}"
-    directory, temporary_directory = root / xxhash.xxh3_128_hexdigest(key.encode()), root / "temporary"
-    with FileLock(root / ".lock"):
-        shutil.rmtree(temporary_directory, ignore_errors=True)
-        if not _is_intact(directory):
-            shutil.rmtree(directory, ignore_errors=True)
-            temporary_directory.mkdir()
-            convert_model(model, tokenizer, temporary_directory)
-            (temporary_directory / CHECKSUM_FILE).write_bytes(_compute_checksum(temporary_directory))
-            temporary_directory.rename(directory)
-        os.utime(directory)
-        newest_first = sorted(filter(Path.is_dir, root.iterdir()), key=lambda path: -path.stat().st_mtime_ns)
-        for expired in newest_first[MAX_CACHED_CONVERSIONS:]:
-            shutil.rmtree(expired)
-        yield directory
-
-
-def _compute_checksum(directory: Path) -> bytes:
-    return hash_files(*sorted(path for path in directory.iterdir() if path.name != CHECKSUM_FILE)).encode()
-
-
-def _is_intact(directory: Path) -> bool:
-    checksum_path = directory / CHECKSUM_FILE
-    return checksum_path.is_file() and checksum_path.read_bytes() == _compute_checksum(directory)
+def open_conversion(model: Any, tokenizer: TranslationTokenizer, model_hash: str) -> AbstractContextManager[Path]:
+    """Return a context with the locked directory of the converted ``model``, which is built if it is not cached."""
+    key = f"{model_hash} {tokenizer.template.decoder_prefix[0]} {tokenizer.eos_token_id}"
+    return open_cached_conversion(key, partial(convert_model, model, tokenizer))
 
 
 def _copy_to_cpu(model: Any) -> Any:

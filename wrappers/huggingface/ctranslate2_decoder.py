@@ -97,6 +97,16 @@ class CTranslate2Decoder:
         reference_outputs = iter(self.reference.decode_batch(undetermined) if undetermined else ())
         return [next(reference_outputs) if output is None else output for output in outputs]
 
+    def list_hypotheses(self, requests: Sequence[DecodingRequest], count: int) -> list[list[list[int]]]:
+        sources, limits = [_to_tokens(ids) for ids, _ in requests], [limit for _, limit in requests]
+        options = {"suppress_sequences": self.suppressed, "length_penalty": self.stopping_rule.length_penalty}
+        results = self.translator.list_hypotheses(sources, limits, self.target_prefix, count, **options)
+        start = len(self.target_prefix)
+        return [
+            [list(map(int, tokens[start : start + limit])) for tokens in hypotheses if len(tokens) > start]
+            for hypotheses, limit in zip(results, limits, strict=True)
+        ]
+
     def _select_output(self, result: Any, source: list[str], limit: int) -> list[int] | None:
         tokens, start = result.hypotheses[0], len(self.target_prefix)
         if len(tokens) <= start:  # CTranslate2 does not run the model on an empty source.

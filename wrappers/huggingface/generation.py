@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import batched
 from typing import Any, Protocol
 
 import torch
@@ -49,6 +50,9 @@ class Decoder(Protocol):
 
     def decode_batch(self, requests: Sequence[DecodingRequest]) -> list[list[int]]:
         """Return the tokens after the decoder prefix, ending in the stop token if the model generated one."""
+
+    def list_hypotheses(self, requests: Sequence[DecodingRequest], count: int) -> list[list[list[int]]]:
+        """Return up to ``count`` such outputs for each request, best first, with at least ``count`` beams."""
 
 
 def get_active_settings(settings: GenerationConfig) -> dict[str, Any]:
@@ -99,6 +103,18 @@ class TransformersDecoder:
         with evaluation_mode(self.model), suppress_library_output():
             return self.runner.run_batches(self._generate, requests, [len(request.ids) for request in requests])
 
+    def list_hypotheses(self, requests: Sequence[DecodingRequest], count: int) -> list[list[list[int]]]:
+        settings = copy.copy(self.settings)
+        settings.num_beams, settings.num_return_sequences = max(count, settings.num_beams), count
+        decoder = copy.copy(self)
+        TransformersDecoder.__init__(decoder, self.model, settings)
+        with evaluation_mode(self.model), suppress_library_output():
+            return decoder.runner.run_batches(
+                lambda batch: list(map(list, batched(decoder._generate(batch), count))),
+                requests,
+                [len(request.ids) for request in requests],
+            )
+
     def _generate(self, batch: list[DecodingRequest]) -> list[list[int]]:
         inputs, input_length, forced_count = self.create_inputs([request.ids for request in batch])
         limits, start = [request.max_new_tokens for request in batch], input_length + forced_count
@@ -114,6 +130,7 @@ class TransformersDecoder:
             # Transformers 4 restores the model's value of any setting that equals the library's default.
             **({"use_model_defaults": False} if IS_TRANSFORMERS_4 else {}),
         )[:, start:].tolist()
+        limits = [limit for limit in limits for _ in range(settings.num_return_sequences)]
         return [self._remove_padding(output[:limit]) for output, limit in zip(outputs, limits, strict=True)]
 
     def _remove_padding(self, ids: list[int]) -> list[int]:

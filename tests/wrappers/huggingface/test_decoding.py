@@ -10,7 +10,7 @@ import torch
 from tests.conftest import load_seq2seq
 from tests.synthetic_data import create_pairs
 from textattack_nmt.core.errors import ModelError
-from textattack_nmt.runtime import ctranslate2_translator
+from textattack_nmt.runtime import conversions, ctranslate2_translator
 from textattack_nmt.wrappers.huggingface import conversion, ctranslate2_decoder
 from textattack_nmt.wrappers.huggingface.beam_search import Hypothesis, StoppingRule
 from textattack_nmt.wrappers.huggingface.fingerprint import WeightMonitor
@@ -24,7 +24,7 @@ UNUSUAL_SOURCES = [" ".join(source.split()[: index % 6 : -1]) for index, (source
 @pytest.fixture
 def list_conversions(tmp_path):
     os.environ["NMT_ATTACK_CACHE"] = str(tmp_path)
-    return lambda: sorted(path for path in conversion.get_cache_directory().glob("*") if path.is_dir())
+    return lambda: sorted(path for path in conversions.get_cache_directory().glob("*") if path.is_dir())
 
 
 def create_variant(victim, decoder="auto", **generation_settings):
