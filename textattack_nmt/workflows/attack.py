@@ -121,4 +121,5 @@ def _describe_requests(runner: JobRunner, engine: Engine, row_count: int) -> str
     default_budget = DEFAULT_QUERY_BUDGET if engine.is_iterative else 1 + getattr(engine.spec.search, "draw_count", 1)
     queries = min(engine.config.query_budget or default_budget, default_budget if not engine.is_iterative else 2**31)
     request_count = row_count * (queries + 2 * bool(runner.victim_samples)) + min(row_count, METERED_PROBE_SIZE)
-    return f"At most {request_count:,} requests to {runner.victim.get_name()} for {row_count:,} sentences."
+    guard_note = " The guard may send several for each." if runner.victim.config.guard else ""
+    return f"At most {request_count:,} requests to {runner.victim.get_name()} for {row_count:,} sentences.{guard_note}"
