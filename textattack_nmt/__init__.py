@@ -10,6 +10,8 @@ from textattack_nmt.core.registry import resolve_export
 if TYPE_CHECKING:
     from textattack_nmt.audit.workflow import audit as audit
     from textattack_nmt.core.errors import NMTAttackError as NMTAttackError
+    from textattack_nmt.guard.base import Repair as Repair
+    from textattack_nmt.guard.base import Rewrite as Rewrite
     from textattack_nmt.storage.results import Results as Results
     from textattack_nmt.storage.results import read_finished_rows as read_finished_rows
     from textattack_nmt.studies.paper import study as study
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from textattack_nmt.workflows.replay import replay as replay
     from textattack_nmt.workflows.score import score_files as score_files
     from textattack_nmt.workflows.training.workflow import train as train
+    from textattack_nmt.workflows.translate import guard_translator as guard_translator
 
 # In a checkout, recipes/ and wrappers/ are beside this directory; setup.py maps them into the installed package.
 if not (Path(__file__).parent / "recipes").is_dir():
@@ -30,6 +33,9 @@ _MODULES = {
     "audit": "audit.workflow",
     "attack_corpus": "workflows.attack",
     "check_translations": "workflows.check",
+    "guard_translator": "workflows.translate",
+    "Rewrite": "guard.base",
+    "Repair": "guard.base",
     "compare": "workflows.compare",
     "replay": "workflows.replay",
     "score_files": "workflows.score",

@@ -17,6 +17,7 @@ from textattack_nmt.wrappers.function import FunctionVictim, Translate
 from textattack_nmt.wrappers.journal import JournaledVictim
 
 ModelLike = str | os.PathLike[str] | Victim | Translate | None
+GUARD = "textattack_nmt.guard.wrapper:GuardedVictim"
 BLACK_BOX_BACKENDS = [name for name in BACKENDS if name != "model"]
 
 
@@ -36,9 +37,12 @@ def load_victim(model: ModelLike, config: VictimConfig) -> BaseVictim:
     """Return the victim for ``model``, or for the backend that ``config`` selects if it is None.
 
     ``model`` is a name or directory, a function from sentences to translations, an object that implements
-    ``Victim``, or a TextAttack wrapper of a victim. A backend gets a cache, and a journal if it is metered.
+    ``Victim``, or a TextAttack wrapper of a victim. A backend gets a cache, a journal if it is metered, and the
+    guard if ``config`` has one.
     """
     victim: Any = getattr(model, "victim", model)
+    if config.guard and not (isinstance(victim, BaseVictim) and victim.config.guard):
+        return CachedVictim(resolve_name(GUARD)(load_victim(victim, config.remove_guard()), config))
     if isinstance(victim, BaseVictim):
         _check_unchanged_options(victim, config)
         if victim.backend is not victim:

@@ -1,5 +1,6 @@
 """Each command calls its Python function, prints the result and returns the exit status."""
 
+import io
 import json as json_module
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -9,8 +10,8 @@ from typing import Any
 
 import textattack_nmt
 from textattack_nmt.cli.files import get_file_argument
-from textattack_nmt.core.errors import InputError
-from textattack_nmt.core.records import escape_control_characters
+from textattack_nmt.core.errors import InputError, ModelError
+from textattack_nmt.core.records import escape_control_characters, replace_line_breaks
 
 type Summary = Mapping[str, Any]
 
@@ -111,6 +112,29 @@ def execute_train(**options: Any) -> int:
 def execute_augment(**options: Any) -> int:
     line_count = call_workflow(textattack_nmt.augment_corpus, options)
     print_result([f"{line_count} lines in {Path(options['out']) / 'source.txt'}"])
+    return 0
+
+
+def execute_translate(**options: Any) -> int:
+    from textattack_nmt.workflows.translate import translate_lines
+
+    def warn(message: str) -> None:
+        print(f"nmt-attack: {escape_control_characters(replace_line_breaks(message))}", file=sys.stderr)
+
+    # Unlike the stdout that ``launch`` installs, this file reports a closed pipe, at which the command stops.
+    stdout = sys.stdout.buffer
+    output = io.FileIO(stdout.fileno(), "w", closefd=False) if isinstance(stdout, io.BufferedWriter) else None
+    try:
+        counts = call_workflow(
+            translate_lines, options | {"output": io.BufferedWriter(output) if output else stdout, "warn": warn}
+        )
+    except BrokenPipeError:
+        return 0
+    if counts.with_errors:
+        location = f"see {options['log']}" if "log" in options else "--log FILE lists them"
+        warn(f"{counts.with_errors:,} of {counts.lines:,} lines still have errors; {location}")
+    if counts.failed:
+        raise ModelError(f"{counts.failed:,} of {counts.lines:,} lines could not be translated, and are empty")
     return 0
 
 

@@ -11,6 +11,7 @@ from textattack_nmt.core.config.check import CheckConfig
 from textattack_nmt.core.config.data import DataConfig
 from textattack_nmt.core.config.detection import DetectorConfig
 from textattack_nmt.core.config.gate import AuditGateConfig, ErrorGateConfig, GateConfig
+from textattack_nmt.core.config.guard import ALL_STEPS, GuardConfig, TranslateConfig
 from textattack_nmt.core.config.judge import JudgeConfig
 from textattack_nmt.core.config.measure import MeasureConfig, ScoreConfig
 from textattack_nmt.core.config.runtime import RuntimeConfig
@@ -48,6 +49,12 @@ COMMANDS = {
         (CheckConfig, DataConfig, DetectorConfig, JudgeConfig, MeasureConfig, ErrorGateConfig),
         excluded=("reference", "reference_column", "test_set", "similarity_model", "bertscore_model", "bleu_tokenizer"),
     ),
+    "translate": Command(
+        "translate lines to stdout, with --guard to repair the input and verify the output",
+        (VictimConfig, TranslateConfig),
+        has_output_directory=False,
+        has_summary=False,
+    ),
     "compare": Command(
         "run several recipes, ours and stock ones, under the same budgets",
         (VictimConfig, DataConfig, DetectorConfig, MeasureConfig, RuntimeConfig),
@@ -67,7 +74,7 @@ COMMANDS = {
         "harden a --model, or without one train a victim or the LM pair",
         (VictimConfig, TrainConfig, HardeningConfig, DataConfig, DetectorConfig, MeasureConfig),
         tuple(RECIPES),
-        excluded=(*BLACK_BOX_OPTIONS, "similarity_model", "bertscore_model"),
+        excluded=(*BLACK_BOX_OPTIONS, *GuardConfig.get_options(), "similarity_model", "bertscore_model"),
         has_summary=False,
     ),
     "augment": Command(
@@ -83,6 +90,7 @@ COMMANDS = {
         ("attention",),
         excluded=(
             *BLACK_BOX_OPTIONS,
+            *GuardConfig.get_options(),
             *("recipe", "side", "anchor", "target_rate", "query_budget", "select", "tries", "goal", "protect"),
             *("task", "preset", "clean", "similarity_model"),
         ),
@@ -105,6 +113,11 @@ class Parser(argparse.ArgumentParser):
         raise InputError(f"{message} (see {self.prog} --help)")
 
 
+class _GuardAction(argparse.Action):
+    def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: Any = None) -> None:
+        namespace.guard = [*(namespace.guard or ()), *(values or [ALL_STEPS])]
+
+
 def add_options(
     parser: argparse.ArgumentParser, title: str, options: Mapping[str, tuple[Any, Option]], excluded: Collection[str]
 ) -> Any:
@@ -120,6 +133,7 @@ def add_options(
             text += f" (default: {shown_default})" if shown_default not in (None, "") else ""
             details = {"metavar": {"int": "N", "float": "X"}.get(option.type.__name__, name.split("_")[-1].upper())}
             details |= {"nargs": "+", "action": "extend"} if isinstance(default, tuple) else {}
+            details |= {"nargs": "*", "action": _GuardAction, "metavar": "STEP"} if name == "guard" else {}
         group.add_argument(format_flag(name), help=text.replace("%", "%%"), **details)
     return group
 

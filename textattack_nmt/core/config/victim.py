@@ -6,11 +6,14 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Self
 
 from textattack_nmt.core.config.base import Config, option
+from textattack_nmt.core.config.guard import GuardConfig
 from textattack_nmt.core.registry import BACKENDS
 
 SENTENCES_PER_TIMEOUT = 128
 SECRET_OPTIONS = {name: path for backend in BACKENDS.values() for name, path in backend.secret_options.items()}
-IDENTITY_OPTIONS = {"src_lang", "tgt_lang"}.union(*(backend.identity_options for backend in BACKENDS.values()))
+IDENTITY_OPTIONS = {"src_lang", "tgt_lang", *GuardConfig.get_options()}.union(
+    *(backend.identity_options for backend in BACKENDS.values())
+)
 _BACKEND_OPTIONS = [(name, Any, field) for backend in BACKENDS.values() for name, field in backend.options.items()]
 BLACK_BOX_OPTIONS = (*(name for name, *_ in _BACKEND_OPTIONS if name != "model"), "timeout", "concurrency")
 
@@ -25,7 +28,7 @@ else:
 
 
 @dataclass(frozen=True, kw_only=True)
-class VictimConfig(BackendOptions):
+class VictimConfig(GuardConfig, BackendOptions):
     """The options that backends share, after those that ``BACKENDS`` declares."""
 
     title = "victim"

@@ -1,0 +1,1 @@
+"""The repair step, with one module for each kind of noise."""

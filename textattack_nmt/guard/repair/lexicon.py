@@ -1,0 +1,142 @@
+"""Word frequencies from wordfreq, the words near a misspelling, and the probability of an unlisted word."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cache, cached_property, lru_cache
+from itertools import islice
+from math import inf, log
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from textattack_nmt.languages.profile import LanguageProfile
+from textattack_nmt.text.noise.types.accent import remove_accents
+
+# The most frequent words, which are also found at a distance of two edits, as anagrams and without their accents.
+INDEXED_WORD_COUNT = 60_000
+# The frequency of a dictionary word that the frequency list lacks, and of any word if there is no list.
+UNLISTED_LOG_FREQUENCY, UNIFORM_LOG_FREQUENCY = log(2e-8), log(1e-5)
+# A frequency list has typos, and a dictionary has gaps. Above this frequency a string is a word in any case.
+COMMON_LOG_FREQUENCY = log(2e-5)
+NOVEL_WORD_LOG_RATE = log(0.01)
+NGRAM_ORDER, NGRAM_SMOOTHING = 4, 4.0
+
+
+class Lexicon:
+    """Keys are case-folded, as in wordfreq. A language without a frequency list has only its dictionary."""
+
+    def __init__(self, profile: LanguageProfile) -> None:
+        self.profile = profile
+        self.frequency_list: str = profile.get_section("guard").get("frequency_list", profile.language)
+
+    @cached_property
+    def frequencies(self) -> dict[str, float]:
+        import wordfreq
+
+        has_list = self.frequency_list in wordfreq.available_languages()
+        return wordfreq.get_frequency_dict(self.frequency_list) if has_list else {}
+
+    def create_key(self, word: str) -> str:
+        return self.profile.lowercase_text(word).casefold().replace("’", "'")
+
+    @lru_cache(maxsize=65_536)  # noqa: B019
+    def get_log_frequency(self, word: str) -> float:
+        """Return the log frequency of ``word`` in any case, or ``-inf`` if neither source has it."""
+        if frequency := self.frequencies.get(self.create_key(word)):
+            return log(frequency)
+        if not self.profile.is_word(word):
+            return -inf
+        return UNLISTED_LOG_FREQUENCY if self.frequencies else UNIFORM_LOG_FREQUENCY
+
+    def is_word(self, word: str) -> bool:
+        return self.profile.is_word(word) or (len(word) > 2 and self.get_log_frequency(word) > COMMON_LOG_FREQUENCY)
+
+    def find_neighbours(self, word: str) -> set[str]:
+        """Return the lower-case words within one edit of ``word``, and more distant ones if it is no word itself."""
+        key = self.create_key(word)
+        is_listed = self.frequencies.__contains__ if self.frequencies else self.profile.is_word
+        keys = set(filter(is_listed, self._generate_single_edits(key)))
+        keys.update(self._similar_words.get(remove_accents(key), ()))
+        if not self.is_word(word):
+            keys.update(self._similar_words.get(compute_anagram_key(key), ()))
+            for length in range(len(key) - 2, len(key) + 3) if len(key) > 4 else ():
+                choices = self._words_by_length.get(length, ())
+                keys.update(match[0] for match in process.extract(key, choices, scorer=OSA.distance, score_cutoff=2))
+        return {self._unfold_key(other, word) for other in keys - {key}}
+
+    def estimate_novel_log_probability(self, word: str) -> float:
+        """Return the log probability of ``word`` as an unlisted word or name, from a character n-gram model."""
+        counts, text = self._ngram_counts, self._pad_key(self.create_key(word))
+        total = NOVEL_WORD_LOG_RATE
+        for index in range(NGRAM_ORDER - 1, len(text)):
+            probability = 1 / 30
+            for start in range(index - 1, index - NGRAM_ORDER, -1):
+                count, context_count = counts[text[start : index + 1]], counts[text[start:index]]
+                probability = (count + NGRAM_SMOOTHING * probability) / (context_count + NGRAM_SMOOTHING)
+            total += log(probability)
+        return total
+
+    def _generate_single_edits(self, key: str) -> Iterator[str]:
+        for index in range(len(key) + 1):
+            head, tail = key[:index], key[index:]
+            yield head + tail[1:]
+            yield head + tail[1:2] + tail[:1] + tail[2:]
+            for letter in self._alphabet:
+                yield head + letter + tail
+                yield head + letter + tail[1:]
+
+    def _unfold_key(self, key: str, typed_word: str) -> str:
+        """Undo what case folding does to "ß" and to a final sigma."""
+        key = key[:-1] + "ς" if key.endswith("σ") else key
+        unfolded = key.replace("ss", "ß")
+        prefers_unfolded = "ß" in typed_word or not self.profile.is_word(key)
+        return unfolded if unfolded != key and prefers_unfolded and self.profile.is_word(unfolded) else key
+
+    @cached_property
+    def _indexed_words(self) -> list[str]:
+        return [word for word in islice(self.frequencies, INDEXED_WORD_COUNT) if word.replace("'", "").isalpha()]
+
+    @cached_property
+    def _alphabet(self) -> str:
+        counts = Counter("".join(self._indexed_words[:5000]) or "".join(self.profile.keyboard))
+        return "".join(letter for letter in counts if letter not in ".'")
+
+    @cached_property
+    def _words_by_length(self) -> dict[int, list[str]]:
+        groups = defaultdict(list)
+        for word in self._indexed_words:
+            groups[len(word)].append(word)
+        return groups
+
+    @cached_property
+    def _similar_words(self) -> dict[str, list[str]]:
+        """Map anagram keys, and spellings without accents, to words."""
+        groups = defaultdict(list)
+        for word in self._indexed_words:
+            groups[compute_anagram_key(word)].append(word)
+            if not word.isascii():
+                groups[remove_accents(word)].append(word)
+        return groups
+
+    @cached_property
+    def _ngram_counts(self) -> Counter[str]:
+        text = "".join(map(self._pad_key, self._indexed_words))
+        counts = Counter(text[index : index + NGRAM_ORDER] for index in range(len(text) - NGRAM_ORDER + 1))
+        for ngram, count in list(counts.items()):
+            for length in range(1, NGRAM_ORDER):
+                counts[ngram[:length]] += count
+        return counts
+
+    @staticmethod
+    def _pad_key(key: str) -> str:
+        return "^" * (NGRAM_ORDER - 1) + key + "$"
+
+
+def compute_anagram_key(word: str) -> str:
+    """Words with the same first letter, last letter and set of inner letters have the same key."""
+    return f"{word[:1]} {''.join(sorted(word[1:-1]))} {word[-1:]}"
+
+
+@cache
+def load_lexicon(profile: LanguageProfile) -> Lexicon:
+    return Lexicon(profile)
