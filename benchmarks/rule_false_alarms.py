@@ -39,7 +39,8 @@ def read_catalogs(directory: Path, sample_size: int, seed: int) -> Iterator[Data
             if not path.name.startswith("iso_"):
                 with path.open("rb") as file, suppress(UnicodeError, IndexError, ValueError):
                     catalog = gettext.GNUTranslations(file)._catalog  # type: ignore[attr-defined]
-                    pairs |= {(key.rpartition("\x04")[2], text) for key, text in catalog.items() if key[:1] and isinstance(key, str)}
+                    messages = {key: text for key, text in catalog.items() if isinstance(key, str) and key}
+                    pairs |= {(key.rpartition("\x04")[2], text) for key, text in messages.items()}
         sample = random.Random(seed).sample(sorted(pairs), min(sample_size, len(pairs)))
         yield "catalogs", locale.replace("@latin", "-Latn").replace("_", "-"), [TranslationExample(*p) for p in sample]
 

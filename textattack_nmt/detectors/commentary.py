@@ -9,7 +9,10 @@ from textattack_nmt.detectors.messages import quote_excerpt
 
 _TRANSLATION_WORD = (
     r"translat|übersetz|tradu[ciktzç]|vertal|tłumacz|překl|přelo|перев[оеё]|翻译|翻譯|翻訳|訳|번역|अनुवाद|ترجم"
+    r"|översätt|overs[æe]tt|käännö|fordítás|çeviri|terjemah|bản\ dịch|переклад|\bпревод|prije?vod|prevod|preklad"
+    r"|μετάφρασ|תרגום|คำแปล|অনুবাদ"
 )
+_SEPARATORS = ":：\n"
 _MENTIONS_TRANSLATION = re.compile(rf"{_TRANSLATION_WORD}|interpret|dolmetsch|译|\bAI\b|\bKI\b|\bIA\b", re.IGNORECASE)
 _COMMENTARY = re.compile(
     rf"""^[^\n:：]{{0,60}}(?:{_TRANSLATION_WORD})[^\n:：]{{0,40}}[:：]  # "Here is the translation:"
@@ -26,11 +29,12 @@ class CommentaryRule(RuleDetector):
     error_type = "hallucination"
 
     def detect_error(self, example: TranslationExample) -> Detection | None:
+        if sum(map(example.translation.count, _SEPARATORS)) <= sum(map(example.source.count, _SEPARATORS)):
+            return None
         match = _COMMENTARY.search(example.translation)
         if not match or _MENTIONS_TRANSLATION.search(example.source):
             return None
-        has_new_separator = sum(map(example.translation.count, ":：\n")) > sum(map(example.source.count, ":：\n"))
-        if not has_new_separator or compute_log_length_ratio(example, self.languages) <= 0:
+        if compute_log_length_ratio(example, self.languages) <= 0:
             return None
         message = f"The output adds the commentary {quote_excerpt(match[0])} to the translation."
         return self.create_detection(0.95, message, None, match.span())

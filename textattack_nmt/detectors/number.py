@@ -4,12 +4,13 @@ import re
 
 from rapidfuzz.distance import OSA
 
-from textattack_nmt.core.records import Detection, Span, TranslationExample
+from textattack_nmt.core.records import Detection, TranslationExample
 from textattack_nmt.detectors.base import RuleDetector, create_detection
 from textattack_nmt.detectors.leaked_noise import MIN_WORD_LENGTH
 from textattack_nmt.detectors.messages import describe_mismatch
+from textattack_nmt.detectors.quantities.conflicts import find_conflicts
 from textattack_nmt.detectors.quantities.extraction import Certainty, Quantity, find_quantities
-from textattack_nmt.detectors.quantities.matching import find_unit_conflict, has_counterpart
+from textattack_nmt.detectors.quantities.matching import has_counterpart
 from textattack_nmt.detectors.quantities.numerals import NUMERAL
 from textattack_nmt.detectors.quantities.vocabulary import load_number_vocabulary
 from textattack_nmt.detectors.tokens import split_tokens
@@ -28,8 +29,8 @@ class NumberDetector(RuleDetector):
         source_language, target_language = self.languages.source, self.languages.target
         if self._has_nothing_required(example):
             return None
-        source_quantities = find_quantities(source, source_language)
-        target_quantities = find_quantities(translation, target_language)
+        source_quantities = find_quantities(source, self.languages.source_tag, is_source=True)
+        target_quantities = find_quantities(translation, self.languages.target_tag)
         missing = _find_unmatched(source_quantities, source, target_quantities, translation, target_language)
         added = _find_unmatched(target_quantities, translation, source_quantities, source, source_language)
         if copied := [quantity for quantity in missing if _is_copied_misspelling(quantity, example)]:
@@ -47,10 +48,9 @@ class NumberDetector(RuleDetector):
         ]
         source_spans = [(quantity.start, quantity.end) for quantity in missing]
         target_spans = [(quantity.start, quantity.end) for quantity in added]
-        for quantity in source_quantities:
-            if conflict := find_unit_conflict(quantity, target_quantities):
-                source_spans.append(_get_span_with_unit(quantity, source))
-                target_spans.append(_get_span_with_unit(conflict, translation))
+        for source_span, target_span in find_conflicts(example, self.languages, source_quantities, target_quantities):
+            source_spans.append(source_span)
+            target_spans.append(target_span)
         if not source_spans and not target_spans:
             return None
         is_date = all(quantity.kind != "number" for quantity in missing + added) and bool(missing)
@@ -100,9 +100,3 @@ def _is_plain_numeral(quantity: Quantity, text: str) -> bool:
     """False for number words, which idioms add, and for the digits of a name such as COVID-19."""
     prefix = text[max(0, quantity.start - 2) : quantity.start].removesuffix("-")[-1:]
     return not quantity.is_spelled and not (prefix.isascii() and prefix.isalpha())
-
-
-def _get_span_with_unit(quantity: Quantity, text: str) -> Span:
-    if quantity.unit_end > quantity.end:
-        return quantity.start, quantity.unit_end
-    return len(text[: quantity.start].rstrip()) - 1, quantity.end  # A currency symbol precedes the number.

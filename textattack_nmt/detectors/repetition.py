@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from textattack_nmt.core.records import Detection, Span, TranslationExample
 from textattack_nmt.detectors.base import RuleDetector, scale_score
+from textattack_nmt.detectors.doubling import find_doubled_phrase
 from textattack_nmt.detectors.messages import quote_excerpt
 from textattack_nmt.detectors.tokens import CACHE_SIZE, UNSPACED_LANGUAGES, join_token_spans, split_tokens
 
@@ -33,6 +34,8 @@ class RepetitionDetector(RuleDetector):
 
     def detect_error(self, example: TranslationExample) -> Detection | None:
         loop = find_loop(example.translation, self.languages.target)
+        if loop.severity < 2 and (span := find_doubled_phrase(example.source, example.translation, self.languages)):
+            loop = Loop(2.0, span, (span[0], len(example.translation.rstrip())))
         if not loop.severity:
             return None
         # A source that repeats itself may be translated with somewhat more repetition than it has.

@@ -21,11 +21,12 @@ DETECTORS = {
     "hallucination": "textattack_nmt.detectors.hallucination:create_hallucination_detector",
     "repetition": "textattack_nmt.detectors.repetition:RepetitionDetector",
     "untranslated": "textattack_nmt.detectors.untranslated:UntranslatedDetector",
+    "corruption": "textattack_nmt.detectors.corruption:CorruptionDetector",
     "glossary": "textattack_nmt.detectors.glossary:GlossaryDetector",
     "leaked_noise": "textattack_nmt.detectors.leaked_noise:LeakedNoiseDetector",
 }
 # Increment when a change to a rule changes verdicts, so that stored results are not mixed with new ones.
-RULES_VERSION = "2"
+RULES_VERSION = "3"
 # Bounds the encoder states that are alive at once, and keeps them in the encoders' caches across detectors.
 CHUNK_SIZE = 128
 

@@ -1,17 +1,20 @@
-"""``untranslated``: the translation copies the source, or is in another language."""
+"""``untranslated``: the translation copies the source, or is in another language or script."""
 
 import re
 from functools import cache
 from itertools import pairwise
 
+from babel import Locale
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 from rapidfuzz.distance import Indel
 
 from textattack_nmt.core.errors import UnsupportedError
 from textattack_nmt.core.languages import get_english_name
-from textattack_nmt.core.records import Detection, TranslationExample
+from textattack_nmt.core.records import Detection, Span, TranslationExample
 from textattack_nmt.detectors.base import DetectorContext, RuleDetector, scale_score, select_worst
 from textattack_nmt.detectors.messages import quote_excerpt
+from textattack_nmt.detectors.scripts import get_expected_script, has_wrong_script
+from textattack_nmt.detectors.short_copies import needs_translation
 from textattack_nmt.detectors.tokens import (
     UNSPACED_LANGUAGES,
     find_token_spans,
@@ -25,6 +28,8 @@ from textattack_nmt.detectors.tokens import (
 MIN_COPIED_WORDS = 5
 MIN_COPIED_WORDS_OF_FULL_COPY = 2
 FULL_COPY_FRACTION = 0.75
+MAX_SHORT_COPY_WORDS = 6
+CERTAIN_SCORE = 0.9
 # The language is identified from this many characters first, and from the whole text only if that fails.
 PREFIX_LENGTH = 32
 MIN_IDENTIFIABLE_LENGTH = 20
@@ -40,6 +45,11 @@ _SIMILAR_LANGUAGES = [
 ]  # fmt: skip
 _LABELS = {"nb": "no", "fil": "tl"}
 _IDENTIFIER = re.compile(r"[a-zA-Z0-9]+(?:[_:./0-9]+[a-zA-Z]+)+|\b[a-z]+[A-Z][a-zA-Z]+")
+# A command-line option, and a command with optional arguments.
+_OPTION = re.compile(r"(?<![\w-])--?[a-zA-Z][\w-]*+")
+_SYNOPSIS = re.compile(
+    r"(?m)^(?:\w+:)?[ \t]*+[a-z%][\w%-]*+(?: [a-z-]++){0,3}(?: [(\[](?:-|<)|(?<=[a-z]) \[[a-z]+\]$).*"
+)
 # Part of every identifier, and several times faster to search for.
 _IDENTIFIER_HINT = re.compile(r"[_:./0-9][a-zA-Z]|[a-z][A-Z]")
 _QUOTATION = re.compile(r'"[^"]*"|[“„«「『《][^“”«»「」『』《》]*[”“»」』》]|\([^()]*\)|（[^（）]*）')
@@ -58,7 +68,37 @@ class UntranslatedDetector(RuleDetector):
 
     def detect_error(self, example: TranslationExample) -> Detection | None:
         copy = self._detect_copy(example) or self.no_error
-        return copy if copy.is_error else select_worst(copy, self._detect_other_language(example) or self.no_error)
+        if copy.is_error:
+            return copy
+        error = self._detect_short_copy(example) or self._detect_other_language(example) or self.no_error
+        return (
+            error if error.is_error else select_worst(copy, error, self._detect_other_script(example) or self.no_error)
+        )
+
+    def _detect_short_copy(self, example: TranslationExample) -> Detection | None:
+        source, translation = example.source, example.translation
+        tokens = split_tokens(source)
+        if len(tokens) > MAX_SHORT_COPY_WORDS or tokens != split_tokens(translation):
+            return None
+        if not needs_translation(source, self.languages):
+            return None
+        source_span, target_span = (join_token_spans(text, 0, len(tokens)) for text in (source, translation))
+        return self._report_copy(CERTAIN_SCORE, example, source_span, target_span)
+
+    def _detect_other_script(self, example: TranslationExample) -> Detection | None:
+        tag = self.languages.target_tag
+        if tag is None or not has_wrong_script(example.source, example.translation, tag):
+            return None
+        script = get_expected_script(tag)
+        message = f"The translation is not in the script of {tag}, {Locale('en').scripts.get(script, script)}."
+        return self.create_detection(CERTAIN_SCORE, message, None, (0, len(example.translation)))
+
+    def _report_copy(
+        self, score: float, example: TranslationExample, source_span: Span, target_span: Span
+    ) -> Detection:
+        excerpt = quote_excerpt(example.translation[slice(*target_span)])
+        message = f"The translation copies {excerpt} from the source without translating it."
+        return self.create_detection(score, message, source_span, target_span)
 
     def _detect_copy(self, example: TranslationExample) -> Detection | None:
         source, translation = example.source, example.translation
@@ -70,11 +110,15 @@ class UntranslatedDetector(RuleDetector):
             return None
         is_full_copy = sum(block.size for block in blocks) >= FULL_COPY_FRACTION * len(target_tokens)
         # Names are meant to be copied. So are titles and quotations, unless they are the whole text.
-        visible_source = source if is_full_copy else _QUOTATION.sub(lambda match: "X" * len(match[0]), source)
+        visible_source = source if is_full_copy else _QUOTATION.sub(_mask_match, source)
         is_headline = source.isupper() or (is_full_copy and len(source_tokens) > 5 and _is_title_case(source))
         visible_source = lowercase_text(visible_source) if is_headline else visible_source
-        if _IDENTIFIER_HINT.search(visible_source):
-            visible_source = _IDENTIFIER.sub(lambda match: "X" * len(match[0]), visible_source)
+        for pattern, is_possible in (
+            (_SYNOPSIS, "[" in source or "(-" in source),
+            (_OPTION, "-" in source),
+            (_IDENTIFIER, _IDENTIFIER_HINT.search(source)),
+        ):
+            visible_source = pattern.sub(_mask_match, visible_source) if is_possible else visible_source
         is_common = [not visible_source[start].isupper() for start, _ in find_token_spans(source)]
         counts = [sum(is_common[block.a : block.a + block.size]) for block in blocks]
         word_count = (sum(counts) if is_full_copy else max(counts)) / (
@@ -90,8 +134,7 @@ class UntranslatedDetector(RuleDetector):
         is_one_compound = not any(map(str.isspace, copied_text)) and self.languages.source not in UNSPACED_LANGUAGES
         if is_one_compound or _load_identifier().classify(copied_text)[0] == self.label:
             return None
-        message = f"The translation copies {quote_excerpt(copied_text)} from the source without translating it."
-        return self.create_detection(0.5 + score / 2, message, source_span, target_span)
+        return self._report_copy(0.5 + score / 2, example, source_span, target_span)
 
     def _detect_other_language(self, example: TranslationExample) -> Detection | None:
         identifier = _load_identifier()
@@ -117,6 +160,11 @@ class UntranslatedDetector(RuleDetector):
         message = f"The translation is not in {get_english_name(self.label)}; it reads as {get_english_name(label)}."
         score = scale_score(margin, MIN_LANGUAGE_MARGIN)
         return self.create_detection(score, message, None, (0, len(example.translation)))
+
+
+def _mask_match(match: re.Match[str]) -> str:
+    """Capitals mark the text as a name, which may be copied."""
+    return "X" * len(match[0])
 
 
 def _is_title_case(text: str) -> bool:

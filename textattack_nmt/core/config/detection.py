@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from textattack_nmt.core.config.base import Config, option
 
 ERROR_TYPES = (
-    "number", "placeholder", "name", "negation", "omission", "hallucination", "repetition", "untranslated", "glossary",
-    "leaked_noise",
+    "number", "placeholder", "name", "negation", "omission", "hallucination", "repetition", "untranslated",
+    "corruption", "glossary", "leaked_noise",
 )  # fmt: skip
 CRITICAL_TYPES = tuple(error_type for error_type in ERROR_TYPES if error_type != "leaked_noise")
 

@@ -9,9 +9,16 @@ from functools import lru_cache
 from itertools import pairwise, product
 from typing import NamedTuple
 
-from textattack_nmt.detectors.quantities import numerals
-from textattack_nmt.detectors.quantities.units import Unit, find_units
-from textattack_nmt.detectors.quantities.vocabulary import NumberVocabulary, load_number_vocabulary
+from textattack_nmt.core.languages import get_base_language
+from textattack_nmt.detectors.quantities import calendars, numerals
+from textattack_nmt.detectors.quantities.measures import UNITS, convert_value
+from textattack_nmt.detectors.quantities.signs import read_sign
+from textattack_nmt.detectors.quantities.units import NO_UNIT, UnitMatch, find_rate_units, find_units
+from textattack_nmt.detectors.quantities.vocabulary import (
+    NumberVocabulary,
+    get_decimal_separator,
+    load_number_vocabulary,
+)
 from textattack_nmt.detectors.tokens import (
     CACHE_SIZE,
     find_token_spans,
@@ -26,11 +33,12 @@ _ROMAN_NUMERAL = re.compile(r"[IVXL](?<![A-Za-z].)[IVXL]*(?=(?:e|ème)?\b)")
 _FRACTION_CHARACTER = re.compile("[¼-¾⅐-⅞²³₂₃Ⅰ-Ⅻ①-⑳]")
 _JOINER = re.compile(r"[ \xa0\u202f-]?(?:(?:and|und|et|y|e|de|și|多|余) ?)?")
 _RANGE_JOINER = re.compile(r" ?(?:[-–~〜～至到]|から| [^\W\d]{1,3} ) ?")
+_ROUND_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d\d0")
 _SCALE_LETTER = re.compile(r" ?([kmb])(?![a-z])")
 _SCALE_LETTERS = {"k": 1e3, "m": 1e6, "b": 1e9}
 _TIME_SUFFIX = re.compile(r" ?(?:[ap]\.? ?m\b|uhr|h\b|h\d|heures?|o['’]clock|[:時时点點시]|час|बजे|horas|uur)")
-# The year before the first year of each Japanese era.
-_ERAS = {"明治": 1867, "大正": 1911, "昭和": 1925, "平成": 1988, "令和": 2018}
+# 8.30, 05.03 and 5.3. can be times or dates, and 0.99 cannot.
+_TIME_OR_DATE = re.compile(r"(?:[0-2]?\d|3[01])\.[0-5]\d(?!\d)|\d\d?\.\d\d?\.(?! *\Z)")
 
 
 class Certainty(IntEnum):
@@ -53,8 +61,16 @@ class Quantity:
     parts: list[float] = field(default_factory=list)
     is_spelled: bool = False
     is_time: bool = False
-    units: frozenset[Unit] = frozenset()
-    unit_end: int = 0
+    unit: UnitMatch = NO_UNIT
+    rate_unit: UnitMatch = NO_UNIT
+    # ``values`` are absolute. The sign is 0 if the text allows both.
+    sign: int = 0
+    # The sum that this quantity is a term of, as in "1 h 30 min".
+    total: "Quantity | None" = None
+
+    def is_measure(self) -> bool:
+        """Whether the quantity is an amount of something, and so no year, date or time."""
+        return bool(self.unit.units) and not self.is_time and not self.unit.has_dimension("duration")
 
 
 class _Term(NamedTuple):
@@ -63,29 +79,44 @@ class _Term(NamedTuple):
 
 
 @lru_cache(CACHE_SIZE)
-def find_quantities(text: str, language: str | None) -> list[Quantity]:
+def find_quantities(text: str, tag: str | None, is_source: bool = False) -> list[Quantity]:
     """Return the quantities outside protected spans. Callers must not modify the result, which is cached."""
+    language = get_base_language(tag)
     vocabulary, masked_text = load_number_vocabulary(language), mask_protected_spans(text)
     lowercase = lowercase_text(masked_text)
-    terms = list(_find_digit_terms(lowercase))
+    terms = list(_find_digit_terms(lowercase, get_decimal_separator(tag)))
     others = list(_find_symbols(masked_text))
     if language in HAN_LANGUAGES:
         terms += _find_han_terms(lowercase)
+        for match in calendars.FIRST_ERA_YEAR.finditer(text):
+            terms.append(_Term(Quantity(*match.span(), [1], Certainty.PROBABLE, is_spelled=True)))
     terms += _find_word_terms(text, vocabulary, language, others)
     quantities = _merge_terms(sorted(terms, key=lambda term: term.quantity.start), lowercase)
     has_half = any(0.5 in other.values for other in others)
     for quantity in quantities:
-        _add_context(quantity, lowercase, language, has_half)
-    for quantity, following in pairwise(quantities):
-        _link_neighbors(quantity, following, lowercase)
+        quantity.is_time = _TIME_SUFFIX.match(lowercase, quantity.end) is not None
+        quantity.unit = find_units(masked_text, quantity.start, quantity.end, tag)
+        quantity.rate_unit = find_rate_units(masked_text, quantity.unit, tag)
+        quantity.sign = read_sign(masked_text, quantity.start, quantity.end, quantity.unit, tag, language)
+        _restrict_parts(quantity, lowercase, get_decimal_separator(tag))
+        _add_readings(quantity, lowercase, has_half)
+        if quantity.values and not quantity.is_measure():
+            span = quantity.start, quantity.end
+            quantity.values[:1] = calendars.read_year(quantity.values[0], span, text, tag, is_source)
     for other in others if has_half else ():
-        other.units, other.unit_end = find_units(lowercase, other.start, other.end, language)
+        other.unit = find_units(masked_text, other.start, other.end, tag)
+    for quantity, following in pairwise(quantities):
+        others += _link_neighbors(quantity, following, lowercase)
+    for day_span, month_span, dates in calendars.find_solar_dates(text, tag):
+        others += [Quantity(*month_span, [month], Certainty.OPTIONAL, "month") for month in {d.month for d in dates}]
+        for quantity in quantities:
+            quantity.values += {date.day for date in dates if (quantity.start, quantity.end) == day_span}
     return quantities + others
 
 
-def _find_digit_terms(text: str) -> Iterator[_Term]:
+def _find_digit_terms(text: str, decimal_separator: str | None) -> Iterator[_Term]:
     for match in numerals.NUMERAL.finditer(text):
-        values, groups = numerals.read_numeral(match[0]), numerals.read_digit_groups(match[0])
+        values, groups = numerals.read_numeral(match[0], decimal_separator), numerals.read_digit_groups(match[0])
         parts = groups if len(groups) > 1 else []
         yield _Term(Quantity(*match.span(), values, Certainty.REQUIRED, parts=parts))
 
@@ -193,25 +224,48 @@ def _continues_number(previous: _Term, term: _Term, text: str) -> bool:
     return is_round and right.values[0] < left.values[0] and (right.is_spelled or right.start == left.end)
 
 
-def _link_neighbors(quantity: Quantity, following: Quantity, text: str) -> None:
-    """Share the unit of a range such as "2 to 3 inches", and read "6 ft 2" as one height."""
-    if not quantity.units and _RANGE_JOINER.fullmatch(text, quantity.end, following.start):
-        quantity.units = following.units
-    elif any(unit.name == "length-foot" for unit in quantity.units) and following.start - quantity.unit_end <= 2:
-        quantity.values += [feet + inches / 12 for feet in quantity.values for inches in following.values]
-        following.certainty = Certainty.OPTIONAL
+def _link_neighbors(quantity: Quantity, following: Quantity, text: str) -> list[Quantity]:
+    """Share the unit of a range such as "2 to 3 inches", and return the sum of terms such as "6 ft 2"."""
+    if not quantity.unit.units:
+        if following.unit.units and _RANGE_JOINER.fullmatch(text, quantity.end, following.start):
+            quantity.unit = UnitMatch(following.unit.units, quantity.start, quantity.end)
+        return []
+    if not (quantity.values and following.values and _JOINER.fullmatch(text, quantity.unit.end, following.start)):
+        return []
+    minor_units = {UNITS["inch"]} if UNITS["foot"] in quantity.unit.units else following.unit.units
+    fractions = {
+        convert_value(following.values[0], minor, unit) for minor in minor_units for unit in quantity.unit.units
+    }
+    values = [round(quantity.values[0] + fraction, 9) for fraction in fractions if fraction and 0 < fraction < 1]
+    if not values:
+        return []
+    total = Quantity(quantity.start, following.end, sorted(values), Certainty.OPTIONAL, unit=quantity.unit)
+    quantity.total = following.total = total
+    return [total]
 
 
-def _add_context(quantity: Quantity, text: str, language: str | None, has_half: bool) -> None:
-    """Add the units of ``quantity``, and the readings that the surrounding ``text`` allows."""
-    start, end, values = quantity.start, quantity.end, quantity.values
-    quantity.is_time = _TIME_SUFFIX.match(text, end) is not None
-    quantity.units, quantity.unit_end = find_units(text, start, end, language)
+def _restrict_parts(quantity: Quantity, text: str, decimal_separator: str | None) -> None:
+    """Remove the reading as several numbers from a decimal: 0.5 mg is not 0 and 5."""
+    numeral = text[quantity.start : quantity.end]
+    if not quantity.parts or not quantity.values or not numerals.NUMERAL.fullmatch(numeral):
+        return
+    if quantity.is_time or not quantity.unit.units:
+        is_list = decimal_separator is None or decimal_separator not in numeral
+        is_several_numbers = is_list or _TIME_OR_DATE.match(text, quantity.start)
+        if is_several_numbers and (quantity.parts[0] or (quantity.is_time and len(numeral) > 3)):
+            return
+    quantity.parts = []
+
+
+def _add_readings(quantity: Quantity, text: str, has_half: bool) -> None:
+    """Add the readings that the surrounding ``text`` allows."""
+    end, values = quantity.end, quantity.values
     readings = list(values)
+    # 1,500 in German text is more often a copied English numeral than 1.5, unless it is a measurement.
+    if not quantity.is_measure() and _ROUND_THOUSANDS.fullmatch(text, quantity.start, end) and values[0] < 1000:
+        readings.append(round(values[0] * 1000))
     if match := _SCALE_LETTER.match(text, end):
         readings += [value * _SCALE_LETTERS[match[1]] for value in values]
-    if era := _ERAS.get(text[max(0, start - 2) : start]):
-        readings += [value + era for value in values]
     if text[end : end + 1] in ("割", "成", "折"):  # Tenths, and a price in tenths.
         readings += [reading for value in values for reading in (value * 10, 100 - value * 10)]
     if has_half:

@@ -3,17 +3,17 @@
 import math
 import re
 from functools import lru_cache
+from itertools import product
 
 from anyascii import anyascii
 
 from textattack_nmt.detectors.quantities.extraction import HAN_LANGUAGES, Quantity
-from textattack_nmt.detectors.quantities.units import convert_value
+from textattack_nmt.detectors.quantities.measures import is_converted_value
 from textattack_nmt.detectors.quantities.vocabulary import get_spellings, load_locale
 from textattack_nmt.detectors.tokens import CACHE_SIZE, lowercase_text, split_tokens
 
-# A converted amount is usually rounded.
-CONVERSION_TOLERANCE = 0.1
 MAX_SPELLED_VALUE = 10**7
+_GROUPED_NUMERAL = re.compile(r"\d+[.,]\d{3}(?!\d)")
 _DECADE_SUFFIX = re.compile(r"['’]?s\b|er|年代|-[ехx]")
 
 
@@ -24,7 +24,16 @@ def has_counterpart(
     if quantity.kind != "number":
         return _has_calendar_name(quantity, text, others, other_text, language)
     others = [other for other in others if other.kind != "weekday"]
-    if any(_is_equal(quantity, other) or _is_conversion(quantity, other) for other in others):
+    if any(_is_equal(quantity, other) or is_conversion(quantity, other) for other in others):
+        return True
+    if quantity.total and any(_is_equal(quantity.total, o) or is_conversion(quantity.total, o) for o in others):
+        return True
+    # A numeral that is copied in the source's format is understood, unless it is a measurement.
+    numeral = text[quantity.start : quantity.end]
+    copies = [
+        other for other in others if other_text[other.start : other.end] == numeral and other.parts + other.values
+    ]
+    if _GROUPED_NUMERAL.match(numeral) and any(not (quantity.is_measure() and o.is_measure()) for o in copies):
         return True
     # A decimal is not its digits in another order.
     is_swapped = quantity.values and any(other.values and other.parts == quantity.parts[::-1] for other in others)
@@ -43,17 +52,8 @@ def has_counterpart(
     )
 
 
-def find_unit_conflict(quantity: Quantity, others: list[Quantity]) -> Quantity | None:
-    """Return a quantity with the value of ``quantity`` and another unit of its dimension, unless one agrees."""
-    if not quantity.units:
-        return None
-    equal = [other for other in others if other.kind == "number" and _is_equal(quantity, other)]
-    dimensions = {unit.dimension for unit in quantity.units}
-    is_conflict = all(
-        quantity.units.isdisjoint(other.units) and dimensions.intersection(unit.dimension for unit in other.units)
-        for other in equal
-    )
-    return equal[0] if equal and is_conflict and not any(_is_conversion(quantity, other) for other in others) else None
+def find_equal_quantities(quantity: Quantity, others: list[Quantity]) -> list[Quantity]:
+    return [other for other in others if other.kind == "number" and _is_equal(quantity, other)]
 
 
 def _is_round_number(quantity: Quantity) -> bool:
@@ -65,16 +65,19 @@ def _is_equal(quantity: Quantity, other: Quantity) -> bool:
     return any(math.isclose(value, reading, rel_tol=1e-14) for value in quantity.values for reading in other.values)
 
 
-def _is_conversion(quantity: Quantity, other: Quantity) -> bool:
-    for unit in quantity.units:
-        for other_unit in other.units - {unit}:
-            for value in quantity.values:
-                converted = convert_value(value, unit, other_unit)
-                if converted is not None and any(
-                    math.isclose(abs(converted), reading, rel_tol=CONVERSION_TOLERANCE) or round(converted) == reading
-                    for reading in other.values
-                ):
-                    return True
+def is_conversion(quantity: Quantity, other: Quantity) -> bool:
+    """Whether the two are one amount in different units. Signs are compared separately."""
+    for unit in quantity.unit.units:
+        # Two currencies have no fixed rate.
+        other_units = [other_unit for other_unit in other.unit.units if unit.factor or other_unit.factor]
+        signs = (1, -1) if unit.dimension == "temperature" else (1,)
+        for other_unit, value, reading in product(other_units, quantity.values, other.values):
+            if other_unit != unit and any(
+                is_converted_value(sign * value, unit, other_sign * reading, other_unit)
+                for sign, other_sign in product(signs, signs)
+                if (sign * quantity.sign >= 0 and other_sign * other.sign >= 0) or len(signs) == 1
+            ):
+                return True
     return False
 
 
@@ -84,7 +87,8 @@ def _has_value(value: float, quantity: Quantity, others: list[Quantity]) -> bool
         readings = other.values if _is_round_number(other) else other.values + other.parts
         if value in readings:
             return True
-        if (quantity.is_time or other.is_time) and value <= 24 and (value + 12 in readings or value - 12 in readings):
+        is_time = (quantity.is_time or other.is_time) and not (quantity.is_measure() or other.is_measure())
+        if is_time and value <= 24 and (value + 12 in readings or value - 12 in readings):
             return True
     return False
 
@@ -92,6 +96,8 @@ def _has_value(value: float, quantity: Quantity, others: list[Quantity]) -> bool
 def _is_abbreviated_year(value: float, quantity: Quantity, text: str, others: list[Quantity], other_text: str) -> bool:
     """Whether ``value`` and a counterpart are one year or decade, such as 1970s and 20世纪70年代."""
     for other in others:
+        if quantity.is_measure() and other.is_measure():
+            continue
         for reading in other.values or other.parts:
             short, year = sorted((value, reading))
             if 1000 <= year <= 2100 and short < 100:

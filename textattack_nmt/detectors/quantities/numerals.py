@@ -4,7 +4,9 @@ import re
 import unicodedata
 
 # A space or an apostrophe only separates groups of three digits.
-NUMERAL = re.compile(r"\d+(?:[.,٫٬．]\d+|(?:[ \xa0\u202f\u2009'’，]|, (?=0\d\d))\d{3}(?!\d))*")
+NUMERAL = re.compile(
+    r"(?:(?<![^\s($])\.(?=\d+(?![.\d]\d*\.)))?\d+(?:[.,٫٬．]\d+|(?:[ \xa0\u202f\u2009'’，]|, (?=0\d\d))\d{3}(?!\d))*"
+)
 HAN_NUMERAL = re.compile(
     r"[〇零一二两兩三四五六七八九十廿百千万萬亿億兆]+(?:[点點][〇零一二三四五六七八九]+(?![十分]))?"
 )
@@ -16,24 +18,29 @@ _SEPARATOR = re.compile(r"(\D+)")
 MAX_DIGITS = 15
 
 
-def read_numeral(numeral: str) -> list[float]:
-    """Return the readings of a ``NUMERAL`` as one number: 1,234 is 1234 or 1.234, and 1.2.2020 has none."""
+def read_numeral(numeral: str, decimal_separator: str | None = None) -> list[float]:
+    """Return the readings of a ``NUMERAL`` as one number. 1.2.2020 has none.
+
+    ``decimal_separator`` decides whether 1,234 is 1234 or 1.234. Without it, both are readings.
+    """
     if numeral.isdigit():
         return [_read_digits(numeral)]
-    pieces = _SEPARATOR.split(numeral)
+    pieces = _SEPARATOR.split("0" + numeral if numeral[0] == "." else numeral)
     groups, separators = pieces[::2], pieces[1::2]
-    values = []
-    if _is_grouped(groups) and len(set(separators)) == 1:
-        values.append(_read_digits("".join(groups)))
-        if groups[-1].endswith("0") and not groups[0].startswith("0"):  # A decimal rarely has a trailing zero.
-            return values
-    if separators[-1] in ".,٫．" and separators[-1] not in separators[:-1] and _is_grouped(groups[:-1]):
-        values.append(float(f"{''.join(groups[:-1])}.{groups[-1]}"))
-    return values
+    is_integer = _is_grouped(groups) and len(set(separators)) == 1 and _read_digits(groups[0]) > 0
+    is_decimal = separators[-1] in ".,٫．" and separators[-1] not in separators[:-1] and _is_grouped(groups[:-1])
+    if is_integer and is_decimal:
+        if decimal_separator:
+            is_decimal = separators[-1] in (decimal_separator, "٫", "．")
+            is_integer = not is_decimal
+        else:
+            is_decimal = not groups[-1].endswith("0")  # A decimal rarely has a trailing zero.
+    values = [_read_digits("".join(groups))] if is_integer else []
+    return [*values, float(f"{''.join(groups[:-1])}.{groups[-1]}")] if is_decimal else values
 
 
 def read_digit_groups(numeral: str) -> list[float]:
-    return [_read_digits(group) for group in _SEPARATOR.split(numeral)[::2]]
+    return [_read_digits(group) for group in _SEPARATOR.split(numeral)[::2] if group]
 
 
 def read_han_numeral(numeral: str) -> list[float]:

@@ -1,102 +1,179 @@
-"""The units that can follow a number, and conversions between them."""
+"""Finding the unit or currency of a number."""
 
 import re
-from contextlib import suppress
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from babel.units import UnknownUnitError, format_unit
-
-from textattack_nmt.detectors.quantities.vocabulary import load_locale
+from textattack_nmt.core.languages import get_base_language
+from textattack_nmt.detectors.quantities.measures import Unit
+from textattack_nmt.detectors.quantities.unit_names import UnitName, read_unit_names
+from textattack_nmt.detectors.rule_words import get_words
 from textattack_nmt.detectors.tokens import UNSPACED_LANGUAGES, lowercase_text
 
-
-class Unit(NamedTuple):
-    """A value in this unit is ``value * factor + offset`` in the dimension's base unit. Currencies have no factor."""
-
-    name: str
-    dimension: str
-    factor: float | None = None
-    offset: float = 0.0
-
-
-# CLDR's unit identifier, the factor, and the symbols and spellings that are accepted in every language.
-_MEASURES = (
-    ("length-millimeter", 0.001, "mm millimetre millimetres"),
-    ("length-centimeter", 0.01, "cm centimetre centimetres センチ"),
-    ("length-meter", 1, "m metre metres metern"),
-    (
-        "length-kilometer",
-        1000,
-        "km kph kmh kilometre kilometres kilometern stundenkilometer stundenkilometern キロ 千米",
-    ),
-    ("length-inch", 0.0254, "inch inches"),
-    ("length-foot", 0.3048, "ft foot feet"),
-    ("length-yard", 0.9144, "yd yard yards"),
-    ("length-mile", 1609.344, "mi mph mile miles"),
-    ("mass-gram", 0.001, "g"),
-    ("mass-kilogram", 1, "kg kilo kilos キロ 公斤"),
-    ("mass-ounce", 0.02835, "oz"),
-    ("mass-pound", 0.4536, "lb lbs"),
-    ("mass-stone", 6.35, ""),
-    ("volume-liter", 1, "l litre litres"),
-    ("volume-gallon", 3.785, "gal"),
-    ("area-hectare", 1, "ha"),
-    ("area-acre", 0.4047, "acre acres"),
-    ("duration-second", 1, ""),
-    ("duration-minute", 60, "min"),
-    ("duration-hour", 3600, ""),
-    ("duration-day", 86_400, "tagen"),
-    ("duration-week", 604_800, ""),
-    ("duration-month", 2_629_800, "monaten ヶ月 カ月 ヵ月"),
-    ("duration-year", 31_557_600, "jahren"),
-    ("duration-decade", 315_576_000, "decade decades"),
-    ("duration-century", 3_155_760_000, ""),
-)
-_OTHER_UNITS = (
-    (Unit("celsius", "temperature", 1), "°c ℃ celsius c"),
-    (Unit("fahrenheit", "temperature", 5 / 9, -160 / 9), "°f ℉ fahrenheit f"),
-    (Unit("dollar", "currency"), "$ usd dollar dollars dólares dollari dolari долларов 美元 ドル"),
-    (Unit("euro", "currency"), "€ eur euro euros евро 欧元 ユーロ"),
-    (Unit("sterling", "currency"), "£ gbp pound pounds pfund livres libras sterline lire фунтов 英镑 ポンド"),
-)
-_UNITS_BY_SYMBOL = {symbol: unit for unit, symbols in _OTHER_UNITS for symbol in symbols.split() if symbol in "$€£"}
-_NEXT_WORD = re.compile(
-    r"[ \xa0\u202f-]?(?:(?:de |an? |d['’]|degrees |grad |us-))?(° ?[cf]\b|[$€£℃℉]|[^\s\d.,;:!?()/\"'-]+)"
-)
-MAX_UNSPACED_LENGTH = 7
+MAX_NAME_LENGTH = 40
+MAX_PREFIX_LENGTH = 8
+MIN_STEM_LENGTH = 4
+# An inflected name is its stem and a suffix, which can be as long as the stem allows.
+MAX_SUFFIX_LENGTH = 5
+_SPACE = re.compile("[\xa0\u202f\u2009・-]")
+_WORD = re.compile(r"[^\s\d.,;:!?()/\"'’“”«»।،。、，]+")
+_SCALE_LETTER = re.compile(r"[kmb] ")
+_DECADE = re.compile(r"0s\b")
+_DEGREE_SPACE = re.compile(r"(?<=[°º]) (?=[CF]\b)")
 
 
-def find_units(text: str, start: int, end: int, language: str | None) -> tuple[frozenset[Unit], int]:
-    """Return the possible units of the number at ``text[start:end]``, which is lower case, and where they end."""
-    if unit := _UNITS_BY_SYMBOL.get(text[max(0, start - 2) : start].rstrip()[-1:]):
-        return frozenset([unit]), end
-    if match := _NEXT_WORD.match(text, end):
-        word, units_by_word = match[1].replace(" ", ""), _load_units(language)
-        lengths = range(min(len(word), MAX_UNSPACED_LENGTH), 0, -1) if language in UNSPACED_LANGUAGES else [len(word)]
-        for length in lengths:
-            if word[:length] in units_by_word and not word[length : length + 1].encode().isalpha():
-                return units_by_word[word[:length]], match.end() - len(word) + length
-    return frozenset(), end
+class UnitMatch(NamedTuple):
+    """The possible units of a number, the span of both, and whether the unit can be an ordinary word."""
+
+    units: frozenset[Unit] = frozenset()
+    start: int = 0
+    end: int = 0
+    is_certain: bool = False
+
+    def has_dimension(self, dimension: str) -> bool:
+        return any(unit.dimension == dimension for unit in self.units)
 
 
-def convert_value(value: float, unit: Unit, target_unit: Unit) -> float | None:
-    if unit.dimension != target_unit.dimension or unit.factor is None or target_unit.factor is None:
-        return None
-    return (value * unit.factor + unit.offset - target_unit.offset) / target_unit.factor
+NO_UNIT = UnitMatch()
+type _Table = dict[str, list[UnitName]]
+
+
+@dataclass
+class _Index:
+    """Unit names by exact symbol, by lower-case name, by the stem of each word, and by the text before a number."""
+
+    is_unspaced: bool
+    linker: re.Pattern[str]
+    symbols: _Table = field(default_factory=dict)
+    names: _Table = field(default_factory=dict)
+    stems: _Table = field(default_factory=dict)
+    prefixes: _Table = field(default_factory=dict)
+    beginnings: set[str] = field(default_factory=set)
+
+
+def find_units(text: str, start: int, end: int, tag: str | None) -> UnitMatch:
+    """Return the unit of the number at ``text[start:end]``."""
+    index = _load_index(tag)
+    prefix, suffix = _match_prefix(text, start, end, index), _match_suffix(text, start, end, index)
+    if not prefix.units:
+        return suffix
+    # The code in "$5 CAD" narrows the symbol.
+    shared_units = prefix.units & suffix.units
+    return prefix._replace(units=shared_units, end=suffix.end) if shared_units else prefix
+
+
+def find_rate_units(text: str, match: UnitMatch, tag: str | None) -> UnitMatch:
+    """Return the denominator after ``match``, such as the kilogram of "mg/kg"."""
+    has_slash = match.units and text[match.end : match.end + 1] == "/"
+    return _match_suffix(text, match.start, match.end + 1, _load_index(tag)) if has_slash else NO_UNIT
+
+
+def _match_prefix(text: str, start: int, end: int, index: _Index) -> UnitMatch:
+    offset = max(0, start - MAX_PREFIX_LENGTH)
+    window = text[offset:start].rstrip(" \xa0\u202f-−")
+    for position in range(window.rfind(" ") + 1, len(window)):
+        if names := index.prefixes.get(window[position:]):
+            before = text[max(0, offset + position - 2) : offset + position]
+            is_inside_word = window[position].isalpha() and _is_word_character(before[-1:], index)
+            is_suffix_of_previous = before.rstrip()[-1:].isdigit() and offset + len(window) < start
+            if not is_inside_word and not is_suffix_of_previous:
+                return _create_match(names, offset + position, end)
+    return NO_UNIT
+
+
+def _match_suffix(text: str, start: int, end: int, index: _Index) -> UnitMatch:
+    window = _SPACE.sub(" ", text[end : end + MAX_NAME_LENGTH])
+    offset = len(window) - len(window.lstrip(" "))
+    if offset > 1 or _DECADE.match(text, end - 1):
+        return NO_UNIT
+    names, length = _match_name(window[offset:], index)
+    # "5m euros" and "5 millions de dollars" have a word before the unit.
+    if skipped := _SCALE_LETTER.match(window, offset) or (not names and index.linker.match(window, offset)):
+        next_names, next_length = _match_name(window[skipped.end() :], index)
+        if next_names:
+            names, length = [name._replace(is_certain=False) for name in next_names], next_length
+            offset = skipped.end()
+    # The symbol in "2018 $5" belongs to the second number.
+    if not names or (offset and window[offset + length : offset + length + 1].isdigit() and names[0].can_precede):
+        return NO_UNIT
+    return _create_match(names, start, end + offset + length)
+
+
+def _match_name(window: str, index: _Index) -> tuple[list[UnitName], int]:
+    """Return the entries of the longest name at the start of ``window``, and its length."""
+    if window[1:2] == " " and _DEGREE_SPACE.match(window, 1):
+        names, length = _match_name(window[0] + window[2:], index)
+        return names, length + 1
+    lowercase = lowercase_text(window)
+    names, length = [], 0
+    for stop in range(1, len(window) + 1):
+        if lowercase[:stop] not in index.beginnings:
+            break
+        entries = index.symbols.get(window[:stop]) or index.names.get(lowercase[:stop])
+        if entries and not all(_is_word_character(window[i : i + 1], index) for i in (stop, stop - 1)):
+            names, length = entries, stop
+    if index.is_unspaced or lowercase[:MIN_STEM_LENGTH] not in index.beginnings:
+        return names, length
+    inflected_names, inflected_length = _match_stems(lowercase, index)
+    return (inflected_names, inflected_length) if inflected_length > length else (names, length)
+
+
+def _match_stems(window: str, index: _Index) -> tuple[list[UnitName], int]:
+    names, length, position, keys = [], 0, 0, [""]
+    while keys and (match := _WORD.match(window, position)):
+        word = match[0]
+        shortest = min(len(word), max(MIN_STEM_LENGTH, len(word) - MAX_SUFFIX_LENGTH, len(word) // 2 + 1))
+        stems = [word[:stop] for stop in range(len(word), shortest - 1, -1)]
+        keys = [key + " " + stem for stem in stems for key in keys if key + " " + stem in index.stems]
+        if entries := next(filter(None, map(index.stems.get, keys)), None):
+            names, length = entries, match.end()
+        position = match.end() + 1
+    return names, length
+
+
+def _is_word_character(character: str, index: _Index) -> bool:
+    """In a language without spaces, only Latin letters form words."""
+    if index.is_unspaced:
+        return character.isalpha() and character.isascii()
+    return character.isalpha() or (bool(character) and unicodedata.category(character)[0] == "M")
+
+
+def _create_match(names: Iterable[UnitName], start: int, end: int) -> UnitMatch:
+    return UnitMatch(frozenset(name.unit for name in names), start, end, any(name.is_certain for name in names))
+
+
+def _get_stem(word: str) -> str:
+    return word[: max(MIN_STEM_LENGTH, len(word) - 1)]
 
 
 @cache
-def _load_units(language: str | None) -> dict[str, frozenset[Unit]]:
-    entries = [(word, unit) for unit, words in _OTHER_UNITS for word in words.split()]
-    locale = load_locale(language)
-    for identifier, factor, symbols in _MEASURES:
-        unit, words = Unit(identifier, identifier.partition("-")[0], factor), symbols.split()
-        for count in (1, 2, 5) if locale else ():  # One count for each common plural category.
-            with suppress(UnknownUnitError):
-                words.append(lowercase_text(format_unit(count, identifier, "long", locale=locale)))
-        entries += [(re.sub(r"\d", "", word).strip(), unit) for word in words]
-    units_by_word: dict[str, frozenset[Unit]] = {}
-    for word, unit in entries:
-        units_by_word[word] = units_by_word.get(word, frozenset()) | {unit}
-    return units_by_word
+def _load_index(tag: str | None) -> _Index:
+    linkers = (re.escape(word) + ("" if word[-1] in "'’" else " ") for word in sorted(get_words(tag, "unit_linkers")))
+    # Korean attaches particles to a unit.
+    index = _Index(get_base_language(tag) in {*UNSPACED_LANGUAGES, "ko"}, re.compile("|".join(linkers)))
+    for name in dict.fromkeys(read_unit_names(tag)):
+        text = _SPACE.sub(" ", name.text)
+        for spelling in {text, text.rstrip("."), text.replace(" ", "") if index.is_unspaced else text} - {""}:
+            lowercase = lowercase_text(spelling)
+            index.beginnings.update(lowercase[:stop] for stop in range(1, len(lowercase) + 1))
+            if name.can_precede:
+                index.prefixes.setdefault(spelling, []).append(name)
+            if name.is_symbol:
+                index.symbols.setdefault(spelling, []).append(name)
+            # "5 gb" has a unit, but "5 a" and "5 all" do not.
+            if not name.is_symbol or (len(spelling) > 1 and name.unit.dimension != "currency"):
+                index.names.setdefault(lowercase, []).append(name)
+        if not name.is_symbol:
+            key = ""
+            for word in lowercase_text(text).split():
+                key += " " + _get_stem(word)
+                entries = index.stems.setdefault(key, [])
+            if key:
+                entries.append(name._replace(is_certain=name.is_certain and len(key) > 6))
+    # A symbol and a name can have one spelling.
+    for spelling, entries in index.symbols.items():
+        entries += [name for name in index.names.get(lowercase_text(spelling), []) if not name.is_symbol]
+    return index

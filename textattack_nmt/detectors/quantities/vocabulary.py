@@ -7,9 +7,13 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from babel import Locale, UnknownLocaleError
+from babel.localedata import locale_identifiers
+from babel.numbers import get_decimal_symbol
 from unicode_rbnf import RbnfEngine
 from unicode_rbnf.engine import RbnfError
 
+from textattack_nmt.core.languages import get_base_language, parse_language
+from textattack_nmt.detectors.rule_words import get_setting
 from textattack_nmt.detectors.tokens import lowercase_text, split_tokens
 
 # Words that imply a number and are not in CLDR's spell-out rules. A translation may state the number.
@@ -52,7 +56,15 @@ _EXTRA_SCALES = {
     "en": {"mn": 1e6, "mln": 1e6, "bn": 1e9, "bln": 1e9, "tn": 1e12, "trn": 1e12, "lakh": 1e5, "crore": 1e7},
     "es": {"millardo": 1e9, "millardos": 1e9},
     "it": {"mila": 1e3, "mld": 1e9},
-}
+} | {
+    # CLDR has only the Indian scales, such as lakh, for these.
+    language: dict(zip(words.split(), (1e6, 1e9, 1e12), strict=True))
+    for language, words in {
+        "hi": "मिलियन बिलियन ट्रिलियन", "mr": "मिलियन बिलियन ट्रिलियन", "ne": "मिलियन बिलियन ट्रिलियन",
+        "bn": "মিলিয়ন বিলিয়ন ট্রিলিয়ন", "gu": "મિલિયન બિલિયન ટ્રિલિયન",
+        "pa": "ਮਿਲੀਅਨ ਬਿਲੀਅਨ ਟ੍ਰਿਲੀਅਨ", "ur": "ملین بلین ٹریلین",
+    }.items()
+}  # fmt: skip
 _RANGE = (*range(101), *range(200, 1000, 100))
 
 
@@ -77,6 +89,24 @@ def load_locale(language: str | None) -> Locale | None:
     with suppress(UnknownLocaleError, ValueError):
         return Locale.parse(language) if language else None
     return None
+
+
+@cache
+def load_script_locales(tag: str | None) -> list[Locale]:
+    """Return the locale of the language of ``tag`` in each of its scripts."""
+    language = get_base_language(tag)
+    names = [name for name in locale_identifiers() if re.fullmatch(rf"{language}_[A-Z][a-z]{{3}}", name)]
+    locales = map(load_locale, [language, *sorted(names)] if language != "en" else [language])
+    return [locale for locale in locales if locale]
+
+
+@cache
+def get_decimal_separator(tag: str | None) -> str | None:
+    """Return the separator of the locale ``tag``, or None if it is unknown or varies by an unstated region."""
+    language, region = get_base_language(tag), parse_language(tag).territory if tag else None
+    regional_locale = load_locale(f"{language}_{region}") if region else None
+    locale = regional_locale or (None if get_setting(tag, "mixed_decimals") else load_locale(language))
+    return get_decimal_symbol(locale) if locale else None
 
 
 @cache

@@ -1,0 +1,80 @@
+"""The Gregorian readings of years and days in the Japanese, Taiwanese, Thai and Persian calendars."""
+
+import re
+from collections.abc import Iterator
+from datetime import date, timedelta
+from functools import cache, lru_cache
+
+from textattack_nmt.core.records import Span
+from textattack_nmt.detectors.rule_words import get_keyed_words, get_setting
+
+BUDDHIST_OFFSET = -543
+SOLAR_HIJRI_OFFSET = 621
+_YEAR_RANGES = {BUDDHIST_OFFSET: range(1000, 3000), SOLAR_HIJRI_OFFSET: range(1000, 1600)}
+_ERA_YEAR_RANGE = range(1, 200)
+# The Solar Hijri year starts on one of these days of March.
+_NEW_YEAR_DAYS = (20, 21)
+FIRST_ERA_YEAR = re.compile("元(?=年)")
+
+
+@cache
+def _load_eras() -> dict[str, int]:
+    """A name in capitals is case-sensitive, and the others may also be capitalized."""
+    return {
+        spelling: int(offset)
+        for offset, name in get_keyed_words(None, "eras")
+        for spelling in (name, name[0].upper() + name[1:])
+    }
+
+
+@lru_cache(16)
+def find_eras(text: str) -> list[tuple[Span, int]]:
+    """Return the span of each era name in ``text``, and the Gregorian year before the era's first year."""
+    eras = _load_eras()
+    return [
+        (match.span(), eras[name])
+        for name in filter(text.__contains__, eras)
+        # A long name is a stem.
+        for match in re.finditer(rf"(?<![A-Za-z]){re.escape(name)}{'(?![A-Za-z])' * (len(name) < 4)}", text)
+    ]
+
+
+def read_year(value: float, span: Span, text: str, tag: str | None, is_source: bool) -> list[float]:
+    """Return the readings of the number ``value`` at ``span``. It is not among them if it certainly has an era."""
+    (start, end), readings = span, [value]
+    if not float(value).is_integer() or value >= 3000:
+        return readings
+    for (era_start, era_end), offset in find_eras(text):
+        if int(value) in _YEAR_RANGES.get(offset, _ERA_YEAR_RANGE):
+            is_adjacent = 0 <= start - era_end <= 1 or (offset in _YEAR_RANGES and 0 <= era_start - end <= 6)
+            # A name in Latin letters may also be that of a company or a person.
+            if is_adjacent and not text[era_start].isascii():
+                return _add_offset(value, offset)
+            readings += _add_offset(value, offset)
+    era = get_setting(tag, "default_era")
+    if era and era["first_year"] <= value <= era["last_year"]:
+        context = text[max(0, start - 12) : end + 14]
+        if not any(word in context for word in era["other_calendars"].split()):
+            is_year = is_source and text[max(0, start - 12) : start].rstrip().endswith(tuple(era["year_words"].split()))
+            return _add_offset(value, era["offset"]) + ([] if is_year else readings)
+    return readings
+
+
+def _add_offset(year: float, offset: int) -> list[float]:
+    # A Solar Hijri year starts in March, and so overlaps two Gregorian years.
+    return [year + offset, year + offset + 1] if offset == SOLAR_HIJRI_OFFSET else [year + offset]
+
+
+def find_solar_dates(text: str, tag: str | None) -> Iterator[tuple[Span | None, Span, list[date]]]:
+    """Yield the spans of a Solar Hijri day and month, and the Gregorian dates that they can be in some year.
+
+    Without a day, the dates are the first and the last of the month.
+    """
+    months = (get_setting(tag, "solar_months") or "").split()
+    for match in re.finditer(rf"(?:\b(\d\d?) )?\b({'|'.join(months)})\b", text) if months else ():
+        index = months.index(match[2])
+        days = [int(match[1])] if match[1] else [1, 29]
+        # The first six months have 31 days, and the others 30.
+        offsets = [timedelta(30 * index + min(index, 6) + day - 1) for day in days]
+        dates = [date(year, 3, day) + offset for year in (2001, 2003) for day in _NEW_YEAR_DAYS for offset in offsets]
+        yield match.span(1) if match[1] else None, match.span(2), dates

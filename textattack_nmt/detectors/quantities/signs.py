@@ -1,0 +1,57 @@
+"""Whether a number is negative."""
+
+import re
+from functools import cache
+
+from textattack_nmt.detectors.quantities.units import UnitMatch
+from textattack_nmt.detectors.quantities.vocabulary import get_spellings
+from textattack_nmt.detectors.rule_words import get_setting, get_words
+from textattack_nmt.detectors.tokens import lowercase_text
+
+# A dash after a number or its unit is a range, and one after a Latin or Cyrillic letter is a hyphen.
+_MINUS_SIGN = re.compile(r"(?<![\d%°℃℉A-Za-zÀ-ɏЀ-ԯ)\]/_.‐-―-])(?<![\d%] )[-−–－][\u200e\u200f]?\Z|−\Z")
+_RANGE_START = re.compile(r"\d ?[^\s\d]{1,3} ?[-–－]\Z")
+_POSSIBLE_SIGN = re.compile(r"[-−–—－‐‑(▲△±][\s\u200e\u200f]?\Z")
+MAX_CUE_DISTANCE = 24
+
+
+def read_sign(text: str, start: int, end: int, unit: UnitMatch, tag: str | None, language: str | None) -> int:
+    """Return -1 if the number at ``text[start:end]`` is negative, 0 if it may be, and otherwise 1."""
+    outer_start, outer_end = (unit.start, unit.end) if unit.units else (start, end)
+    prefixes = [text[max(0, position - 8) : position] for position in {start, outer_start}]
+    for prefix in prefixes if not text[start].isalpha() else ():
+        if _POSSIBLE_SIGN.search(prefix[-2:]):
+            is_bullet = len(prefix) == 1 and not unit.units
+            return -1 if _MINUS_SIGN.search(prefix) and not _RANGE_START.search(prefix) and not is_bullet else 0
+    before = lowercase_text(text[max(0, outer_start - MAX_CUE_DISTANCE) : outer_start]).rstrip()
+    minus_words, cues = _load_cues(tag, language)
+    if unit.has_dimension("temperature"):
+        if before.endswith(minus_words):
+            # French "moins" is also part of "at least".
+            return 0 if get_setting(tag, "ambiguous_minus") else -1
+        context = before + " " + lowercase_text(text[end : outer_end + MAX_CUE_DISTANCE])
+        if any(cue in context for cue in cues):
+            return -1 if re.match(r" \w+ (?:zero|null|zéro|cero|нуля)", text[outer_end : outer_end + 20]) else 0
+    return 0 if before.endswith(minus_words) or text[end : end + 1] in ("-", "−") else 1
+
+
+def states_decrease(text: str, tag: str | None) -> bool:
+    """Whether ``text`` has a word such as "fell" or "discount", which can take the place of a minus sign."""
+    stems = get_words(tag, "decrease")
+    text = lowercase_text(text)
+    return any(re.search((r"\b" if stem[0] < "\u3000" else "") + stem, text) for stem in stems)
+
+
+@cache
+def _load_cues(tag: str | None, language: str | None) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return the words that precede a negative number, and the stems of phrases such as "below zero"."""
+    positive = get_spellings(7, language)
+    minus_words = {
+        spelling.removesuffix(seven).strip(" \u200b")
+        for spelling in get_spellings(-7, language)
+        for seven in positive
+        if spelling.endswith(seven)
+    } - {""}
+    stems = get_words(tag, "below_zero")
+    zeros = {zero[: max(3, len(zero) - 1)] for zero in get_spellings(0, language)}
+    return (*minus_words, *stems), (*stems, *zeros)
