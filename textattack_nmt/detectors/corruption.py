@@ -37,6 +37,8 @@ ARTIFACTS = {
 _ARTIFACT_HINT = re.compile(r"[\ufffd\x00-\x06\x0e-\x1a\x80-\x9f\\@▁￭<#ĠĊ\[⁇_`~]")
 # UTF-8 that is decoded with a single-byte encoding has non-ASCII characters side by side.
 _MOJIBAKE_HINT = re.compile(r"[\x80-\u05ff\u2010-\u25ff]{2}|Ã ")
+# ftfy accepts a capital before punctuation, but no word has one between small letters.
+_LATIN_MOJIBAKE = re.compile(r"[ÃÄÅ](?<=[a-z].)[\x80-\xbf\u2013-\u2122](?=[a-z])")
 # The legacy encodings with which UTF-8 is mistaken, and that ftfy does not undo.
 _MULTIBYTE_ENCODINGS = {"zh": "gbk", "ja": "cp932"}
 MIN_MULTIBYTE_LENGTH = 4
@@ -63,6 +65,8 @@ class CorruptionDetector(RuleDetector):
     def _find_mojibake(self, text: str) -> Span | None:
         if text.isascii():
             return None
+        if match := _LATIN_MOJIBAKE.search(text):
+            return match.span()
         if _MOJIBAKE_HINT.search(text) and (match := BADNESS_RE.search(text)) and fix_encoding(text) != text:
             return match.span()
         if encoding := _MULTIBYTE_ENCODINGS.get(self.languages.target or ""):

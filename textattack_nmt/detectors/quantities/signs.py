@@ -53,5 +53,7 @@ def _load_cues(tag: str | None, language: str | None) -> tuple[tuple[str, ...], 
         if spelling.endswith(seven)
     } - {""}
     stems = get_words(tag, "below_zero")
-    zeros = {zero[: max(3, len(zero) - 1)] for zero in get_spellings(0, language)}
+    zeros = {
+        zero[: max(3, len(zero) - 1)] for zero in get_spellings(0, language) if len(zero) > 2 or not zero.isascii()
+    }
     return (*minus_words, *stems), (*stems, *zeros)

@@ -14,7 +14,7 @@ from textattack_nmt.detectors.rule_words import get_words
 from textattack_nmt.detectors.tokens import UNSPACED_LANGUAGES, lowercase_text
 
 MAX_NAME_LENGTH = 40
-MAX_PREFIX_LENGTH = 8
+MAX_PREFIX_LENGTH = 10
 MIN_STEM_LENGTH = 4
 # An inflected name is its stem and a suffix, which can be as long as the stem allows.
 MAX_SUFFIX_LENGTH = 5

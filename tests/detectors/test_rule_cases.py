@@ -1,0 +1,32 @@
+"""The rules on model-written errors and their correct twins, in many languages."""
+
+import csv
+from pathlib import Path
+
+import pytest
+
+from textattack_nmt.core.config.detection import DetectorConfig
+from textattack_nmt.core.records import LanguagePair, TranslationExample
+from textattack_nmt.detectors.suite import create_detector_suite
+
+TYPES = {
+    "quantity": "number", "local_currency_swapped": "number", "calendar_year": "number",
+    "tokenizer_debris": "corruption", "wrong_script_variant": "untranslated", "short_copy": "untranslated",
+    "short_output_doubled": "repetition",
+}  # fmt: skip
+
+
+def find_error_types(row, column):
+    suite = create_detector_suite(LanguagePair(row["src_lang"], row["tgt_lang"]), DetectorConfig(), use_models=False)
+    [detections] = suite.detect_errors([TranslationExample(row["source"], row[column])])
+    return [error_type for error_type, detection in detections.items() if detection.is_error]
+
+
+@pytest.mark.parametrize("name", ["first", "second"])
+def test_errors_are_found_and_correct_twins_pass(name):
+    text = (Path(__file__).parents[1] / "fixtures" / "rule-cases" / f"{name}.tsv").read_text("utf-8")
+    rows = list(csv.DictReader(text.splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE))
+    errors = [row for row in rows if row["erroneous"]]
+    missed = [row["erroneous"] for row in errors if TYPES[row["kind"]] not in find_error_types(row, "erroneous")]
+    assert len(missed) <= 0.05 * len(errors), missed
+    assert [row["correct"] for row in rows if find_error_types(row, "correct")] == []
