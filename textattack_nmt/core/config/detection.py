@@ -6,7 +6,7 @@ from textattack_nmt.core.config.base import Config, option
 
 ERROR_TYPES = (
     "number", "placeholder", "name", "negation", "omission", "hallucination", "mistranslation", "repetition",
-    "untranslated", "glossary", "leaked_noise",
+    "untranslated", "corruption", "glossary", "leaked_noise",
 )  # fmt: skip
 CRITICAL_TYPES = tuple(error_type for error_type in ERROR_TYPES if error_type != "leaked_noise")
 
