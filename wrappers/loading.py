@@ -33,28 +33,29 @@ def get_languages(model: ModelLike, config: VictimConfig) -> tuple[str | None, s
     return config.src_lang, config.tgt_lang
 
 
-def load_victim(model: ModelLike, config: VictimConfig) -> BaseVictim:
+def load_victim(model: ModelLike, config: VictimConfig, *, previous: BaseVictim | None = None) -> BaseVictim:
     """Return the victim for ``model``, or for the backend that ``config`` selects if it is None.
 
     ``model`` is a name or directory, a function from sentences to translations, an object that implements
     ``Victim``, or a TextAttack wrapper of a victim. A backend gets a cache, a journal if it is metered, and the
-    guard if ``config`` has one.
+    guard if ``config`` has one. The weights of ``previous`` are reused if only its languages differ.
     """
     victim: Any = getattr(model, "victim", model)
     if config.guard and not (isinstance(victim, BaseVictim) and victim.config.guard):
-        return CachedVictim(resolve_name(GUARD)(load_victim(victim, config.remove_guard()), config))
+        return CachedVictim(resolve_name(GUARD)(load_victim(victim, config.remove_guard(), previous=previous), config))
     if isinstance(victim, BaseVictim):
         _check_unchanged_options(victim, config)
         if victim.backend is not victim:
             return victim
     else:
-        victim = _load_backend(victim, config)
+        victim = _load_backend(victim, config, previous)
     return CachedVictim(JournaledVictim(victim) if victim.is_metered else victim)
 
 
-def _load_backend(victim: Any, config: VictimConfig) -> BaseVictim:
+def _load_backend(victim: Any, config: VictimConfig, previous: BaseVictim | None) -> BaseVictim:
     if victim is None or isinstance(victim, str | os.PathLike):
-        return _load_named_victim(config if victim is None else replace(config, model=os.fspath(victim)))
+        config = config if victim is None else replace(config, model=os.fspath(victim))
+        return (previous and previous.backend.reuse_weights(config)) or _load_named_victim(config)
     if hasattr(victim, "translate_batch"):
         _refuse_options(config, "a victim object", *BLACK_BOX_BACKENDS, "prompt")
         return VictimAdapter(victim, config)

@@ -40,12 +40,17 @@ class RestVictim(HttpVictim):
         literal_secrets = [
             word for name, text in named_values if SECRET_NAME.search(name) for word in text.split()[-1:]
         ]
+        # Messages must name the server, so of a variable that is the start of the URL, only the path is masked.
+        secrets = [
+            re.sub(r"^https?://[^/]*/?", "", value) if self._address.startswith(value) else value
+            for value in variables.values()
+        ]
         key_hint = f"check the key in {', '.join(name[1:] for name in variables) or path}"
         http = HttpClient(
             self._address + separator + render_text(self._query, self._values, partial(quote, safe="")),
             url_name=f"url in {path}",
             headers={name: render_text(text, self._values).strip() for name, text in service.headers.items()},
-            secrets=[*variables.values(), *(secret for secret in literal_secrets if "{" not in secret)],
+            secrets=[*secrets, *(secret for secret in literal_secrets if "{" not in secret)],
             timeout=config.timeout,
             concurrency=config.concurrency,
             hints={401: key_hint, 403: key_hint, 404: f"check url in {path}", 413: f"lower batch_bytes in {path}"},

@@ -1,3 +1,4 @@
+import json
 import random
 import subprocess
 import sys
@@ -317,6 +318,16 @@ def test_fingerprint_depends_on_url_model_and_prompt_only(server):
     fingerprints = [create_victim(server.url, **options).compute_fingerprint() for options in variants]
     assert len({*fingerprints, create_victim(server.url + "2").compute_fingerprint()}) == 6
     assert create_victim(server.url + "?key=1", concurrency=2).compute_fingerprint() == fingerprints[0]
+
+
+def test_journal_of_release_0_2_is_still_valid(tmp_path):
+    keys = {"b14dcb9b73dcb44f4001080343d1470e": "first", "c8a37b08a5f86d8aedf9782a730152ca": "repeated"}
+    records = [json.dumps({"key": key, "text": text, "is_truncated": False}) for key, text in keys.items()]
+    (tmp_path / "journal").write_text("\n".join(records))
+    victim = create_victim("http://127.0.0.1:1/v1")
+    victim.backend.http.post_json = lambda *_: pytest.fail("a stored reply was requested again")
+    victim.open_journal(tmp_path / "journal")
+    assert victim.translate_batch(["a"]) + victim.translate_again(["a"]) == list(map(Translation, keys.values()))
 
 
 def open_journaled_victim(server, path, **options):

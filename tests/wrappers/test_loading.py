@@ -105,3 +105,17 @@ def test_prompt_needs_exactly_one_source_field(template):
 )
 def test_language_name_keeps_script_and_region(code, expected):
     assert get_language_name(code) == expected
+
+
+@pytest.mark.parametrize("family", ["mbart50", "llama-chat"])
+def test_weights_are_reused_for_another_language_only(family_directory, family):
+    def load(previous=None, **options):
+        config = VictimConfig(**LANGUAGES | {"max_output_tokens": 6, "decoder": "transformers"} | options)
+        return load_victim(family_directory(family), config, previous=previous)
+
+    german = load()
+    fingerprint, french, fresh = german.compute_fingerprint(), load(german, tgt_lang="fr"), load(tgt_lang="fr")
+    assert french.backend.model is german.backend.model
+    assert french.translate_batch(["the cat"]) == fresh.translate_batch(["the cat"])
+    assert french.compute_fingerprint() == fresh.compute_fingerprint() != fingerprint == german.compute_fingerprint()
+    assert load(german, dtype="bfloat16").backend.model is not german.backend.model

@@ -75,7 +75,7 @@ def test_example_follows_the_api_of_its_service(server, create_victim, monkeypat
         monkeypatch.setenv(variable, server.url)
     text = (ROOT / f"examples/{name}.toml").read_text().replace("https://translation.googleapis.com", server.url)
     victim = create_victim(text, src_lang="en-US", tgt_lang="zh-TW")
-    assert victim.backend.http._request_url == server.url + path  # Checked first, so that no other host is contacted.
+    assert victim.backend.http.url == server.url + path  # Checked first, so that no other host is contacted.
     server.respond = lambda request: Response(response)
     assert victim.translate_texts(SOURCES) == SOURCES[::-1]
     [request] = server.requests

@@ -125,6 +125,10 @@ class BaseVictim(ABC):
     def open_journal(self, path: Path) -> None:  # noqa: B027
         """Serve translations from the file at ``path`` and append new ones to it. Only a metered victim does."""
 
+    def reuse_weights(self, config: VictimConfig) -> BaseVictim | None:
+        """Return a backend on the same loaded model if ``config`` differs only in its languages, or else None."""
+        return None
+
     def close(self) -> None:  # noqa: B027
         """Release processes that the victim started. This also happens at garbage collection and at exit."""
 

@@ -54,6 +54,7 @@ class VictimWrapper(BaseVictim):
     count_tokens = _delegate_attribute()
     clear_cache = _delegate_attribute()
     open_journal = _delegate_attribute()
+    reuse_weights = _delegate_attribute()
     close = _delegate_attribute()
     # The members of ``DifferentiableVictim``.
     tokenizer = _delegate_attribute()

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, chain
 from typing import Any
 
@@ -98,6 +98,11 @@ class TransformersVictim[T: (TranslationTokenizer, PromptTokenizer)](BaseVictim)
     def get_weights_version(self) -> int:
         self._check_weights()
         return self._weights_version
+
+    def reuse_weights(self, config: VictimConfig) -> BaseVictim | None:
+        if replace(self.config, src_lang=config.src_lang, tgt_lang=config.tgt_lang) != config:
+            return None
+        return type(self)(self.model, self.tokenizer, config)  # type: ignore[call-arg]
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_decoder": None}
