@@ -42,6 +42,7 @@ def test_bokmal_reads_the_norwegian_file():
     [
         ("en", "29th twenty-one 三 One dozen third", "house no again often"),
         ("de", "dreißig eins zweitausend einhundertzwölf Millionen", "ein eine Haus Achtung"),
+        ("sr-Latn", "trideset", "kuća"),
         ("fr", "trente quatre-vingts", "un une centre"),
     ],
 )

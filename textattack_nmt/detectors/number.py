@@ -12,8 +12,8 @@ from textattack_nmt.detectors.quantities.conflicts import find_conflicts
 from textattack_nmt.detectors.quantities.extraction import Certainty, Quantity, find_quantities
 from textattack_nmt.detectors.quantities.matching import has_counterpart
 from textattack_nmt.detectors.quantities.numerals import NUMERAL
-from textattack_nmt.detectors.quantities.vocabulary import load_number_vocabulary
 from textattack_nmt.detectors.tokens import split_tokens
+from textattack_nmt.languages.profile import get_profile
 
 # Languages whose inflected number words the vocabulary covers. In the others, a small number may be spelled out in a
 # form that is not recognized, so it counts only if another number replaces it.
@@ -59,7 +59,7 @@ class NumberDetector(RuleDetector):
 
     def _has_nothing_required(self, example: TranslationExample) -> bool:
         """A fast test that holds for most pairs: neither text has a digit, and the source has no number word."""
-        number_words = load_number_vocabulary(self.languages.source).significant_tokens
+        number_words = get_profile(self.languages.source).numbers.significant_tokens
         return (
             not NUMERAL.search(example.source)
             and not NUMERAL.search(example.translation)

@@ -23,6 +23,7 @@ class NumberVocabulary:
     cardinals: dict[str, int]
     ordinals: dict[str, int]
     homographs: frozenset[str]
+    verb_months: frozenset[str]
     implied_numbers: dict[str, list[float]]
     scales: dict[str, float]
     months: dict[str, int]
@@ -78,9 +79,9 @@ def create_number_vocabulary(
             implied_numbers.setdefault(tokens[0], []).append(index)
     numerals = [phrase for phrase, value in cardinals.items() if value != 1 or not section.get("one_is_article")]
     phrases = (*numerals, *ordinals, *scales, *section.get("words", "").split())
-    homographs = frozenset(section.get("homographs", "").split())
+    homographs, verbs = (frozenset(section.get(key, "").split()) for key in ("homographs", "verb_months"))
     words = frozenset(phrase.replace(" ", "") for phrase in phrases)
-    return NumberVocabulary(cardinals, ordinals, homographs, implied_numbers, scales, months, weekdays, words)
+    return NumberVocabulary(cardinals, ordinals, homographs, verbs, implied_numbers, scales, months, weekdays, words)
 
 
 @lru_cache(4096)
@@ -97,7 +98,10 @@ def _split_tokens(text: str) -> list[str]:
 def _load_engine(language: str | None) -> Any:
     from unicode_rbnf import RbnfEngine
 
-    return RbnfEngine.for_language(language) if language in RbnfEngine.get_supported_languages() else None
+    codes = (
+        code for code in (language, str(language).partition("_")[0]) if code in RbnfEngine.get_supported_languages()
+    )
+    return next(map(RbnfEngine.for_language, codes), None)
 
 
 def _spell_number(value: int, language: str | None) -> Iterator[tuple[bool, str]]:

@@ -1,5 +1,6 @@
 """``LanguageProfile``: what CLDR, libraries and the files in ``data/`` say about one language."""
 
+import re
 import tomllib
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
@@ -9,6 +10,7 @@ from importlib.resources import files
 from typing import Any
 
 from babel import Locale, UnknownLocaleError
+from babel.localedata import locale_identifiers
 
 from textattack_nmt.core.languages import SCRIPT_ALIASES, STANDARD_VARIETIES, get_base_language, parse_language
 from textattack_nmt.core.records import LanguagePair, Span
@@ -38,6 +40,8 @@ class LanguageProfile:
         self.is_cased: bool = sections["is_cased"]
         self.is_spaced: bool = sections["is_spaced"]
         self.is_typed_directly: bool = sections["is_typed_directly"]
+        self.has_delimited_words = self.is_spaced and not sections.get("attaches_particles")
+        self.has_han_numerals = sections.get("has_han_numerals", False)
         self.has_accents: bool = sections["has_accents"]
         self.has_apostrophes: bool = sections["has_apostrophes"] or tag is None
         self.has_negation_cues = "negation" in sections
@@ -79,10 +83,23 @@ class LanguageProfile:
     @cached_property
     def locale(self) -> Locale | None:
         """The CLDR data of the language and script. It ignores the region, since text need not follow it."""
-        for identifier in (f"{self.language}_{self.script}", self.language) if self.language else ():
-            with suppress(UnknownLocaleError, ValueError):
-                return Locale.parse(identifier)
-        return None
+        return (self.language and _load_locale(f"{self.language}_{self.script}")) or _load_locale(self.language)
+
+    @cached_property
+    def script_locales(self) -> list[Locale]:
+        """The CLDR data of the language in each of its scripts."""
+        names = sorted(name for name in locale_identifiers() if re.fullmatch(rf"{self.language}_[A-Z][a-z]{{3}}", name))
+        names = [name for name in names if name[-4:] not in self.get_words("scripts", "rare") - {self.script}]
+        return [locale for locale in map(_load_locale, [self.language, *names]) if locale]
+
+    @cached_property
+    def decimal_separator(self) -> str | None:
+        """None if the separator is unknown, or varies by a region that ``tag`` does not state."""
+        from babel.numbers import get_decimal_symbol
+
+        general_locale = None if self.get_section("quantities").get("mixed_decimals") else self.locale
+        locale = (_load_locale(f"{self.language}_{self.region}") if self.region else None) or general_locale
+        return get_decimal_symbol(locale) if locale else None
 
     @cached_property
     def similar_languages(self) -> frozenset[str]:
@@ -159,7 +176,7 @@ class LanguageProfile:
 
     @cached_property
     def numbers(self) -> NumberVocabulary:
-        return create_number_vocabulary(self.language, self.locale, self.get_section("numbers"))
+        return create_number_vocabulary(f"{self.language}_{self.script}", self.locale, self.get_section("numbers"))
 
     def is_number(self, word: str) -> bool:
         """Whether ``word`` has a numeric character, or is a number word."""
@@ -181,6 +198,12 @@ def get_side_profile(languages: LanguagePair, language: str | None) -> LanguageP
 def list_profile_tags() -> list[str]:
     """Return the tags that have a file in ``data/``."""
     return sorted(path.name.removesuffix(".toml") for path in files(__package__).joinpath("data").iterdir())
+
+
+def _load_locale(identifier: str | None) -> Locale | None:
+    with suppress(UnknownLocaleError, ValueError):
+        return Locale.parse(identifier) if identifier else None
+    return None
 
 
 def _merge_layer(base: dict[str, Any], layer: dict[str, Any]) -> dict[str, Any]:

@@ -10,15 +10,9 @@ from itertools import pairwise, product
 from typing import NamedTuple
 
 from textattack_nmt.core.languages import get_base_language
-from textattack_nmt.detectors.quantities import calendars, numerals
-from textattack_nmt.detectors.quantities.measures import UNITS, convert_value
+from textattack_nmt.detectors.quantities import numerals
 from textattack_nmt.detectors.quantities.signs import read_sign
 from textattack_nmt.detectors.quantities.units import NO_UNIT, UnitMatch, find_rate_units, find_units
-from textattack_nmt.detectors.quantities.vocabulary import (
-    NumberVocabulary,
-    get_decimal_separator,
-    load_number_vocabulary,
-)
 from textattack_nmt.detectors.tokens import (
     CACHE_SIZE,
     find_token_spans,
@@ -26,8 +20,11 @@ from textattack_nmt.detectors.tokens import (
     mask_protected_spans,
     split_tokens,
 )
+from textattack_nmt.languages import calendars
+from textattack_nmt.languages.measures import UNITS, convert_value
+from textattack_nmt.languages.numbers import NumberVocabulary
+from textattack_nmt.languages.profile import get_profile
 
-HAN_LANGUAGES = ("zh", "ja", "yue")
 MAX_PHRASE_TOKENS = 4
 _ROMAN_NUMERAL = re.compile(r"[IVXL](?<![A-Za-z].)[IVXL]*(?=(?:e|ème)?\b)")
 _FRACTION_CHARACTER = re.compile("[¼-¾⅐-⅞²³₂₃Ⅰ-Ⅻ①-⑳]")
@@ -82,11 +79,11 @@ class _Term(NamedTuple):
 def find_quantities(text: str, tag: str | None, is_source: bool = False) -> list[Quantity]:
     """Return the quantities outside protected spans. Callers must not modify the result, which is cached."""
     language = get_base_language(tag)
-    vocabulary, masked_text = load_number_vocabulary(language), mask_protected_spans(text)
+    vocabulary, masked_text = get_profile(language).numbers, mask_protected_spans(text)
     lowercase = lowercase_text(masked_text)
-    terms = list(_find_digit_terms(lowercase, get_decimal_separator(tag)))
+    terms = list(_find_digit_terms(lowercase, get_profile(tag).decimal_separator))
     others = list(_find_symbols(masked_text))
-    if language in HAN_LANGUAGES:
+    if get_profile(language).has_han_numerals:
         terms += _find_han_terms(lowercase)
         for match in calendars.FIRST_ERA_YEAR.finditer(text):
             terms.append(_Term(Quantity(*match.span(), [1], Certainty.PROBABLE, is_spelled=True)))
@@ -98,7 +95,7 @@ def find_quantities(text: str, tag: str | None, is_source: bool = False) -> list
         quantity.unit = find_units(masked_text, quantity.start, quantity.end, tag)
         quantity.rate_unit = find_rate_units(masked_text, quantity.unit, tag)
         quantity.sign = read_sign(masked_text, quantity.start, quantity.end, quantity.unit, tag, language)
-        _restrict_parts(quantity, lowercase, get_decimal_separator(tag))
+        _restrict_parts(quantity, lowercase, get_profile(tag).decimal_separator)
         _add_readings(quantity, lowercase, has_half)
         if quantity.values and not quantity.is_measure():
             span = quantity.start, quantity.end
@@ -154,12 +151,12 @@ def _find_word_terms(
         start, end = spans[index]
         if token in vocabulary.implied_numbers:
             others.append(Quantity(start, end, vocabulary.implied_numbers[token], Certainty.OPTIONAL))
-        if index < next_index or language in HAN_LANGUAGES:
+        if index < next_index or get_profile(language).has_han_numerals:
             continue
         if token in vocabulary.weekdays:
             others.append(Quantity(start, end, [vocabulary.weekdays[token]], Certainty.PROBABLE, "weekday"))
         elif token in vocabulary.months:
-            is_verb = language == "en" and token in ("may", "march") and not (index and text[start:end].istitle())
+            is_verb = token in vocabulary.verb_months and not (index and text[start:end].istitle())
             others.append(Quantity(start, end, [vocabulary.months[token]], Certainty(not is_verb), "month"))
         elif token in vocabulary.scales or vocabulary.cardinals.get(token) == 100:
             scale = vocabulary.scales.get(token, 100)

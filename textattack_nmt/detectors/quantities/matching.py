@@ -7,10 +7,11 @@ from itertools import product
 
 from anyascii import anyascii
 
-from textattack_nmt.detectors.quantities.extraction import HAN_LANGUAGES, Quantity
-from textattack_nmt.detectors.quantities.measures import is_converted_value
-from textattack_nmt.detectors.quantities.vocabulary import get_spellings, load_locale
+from textattack_nmt.detectors.quantities.extraction import Quantity
 from textattack_nmt.detectors.tokens import CACHE_SIZE, lowercase_text, split_tokens
+from textattack_nmt.languages.measures import is_converted_value
+from textattack_nmt.languages.numbers import get_spellings
+from textattack_nmt.languages.profile import get_profile
 
 MAX_SPELLED_VALUE = 10**7
 _GROUPED_NUMERAL = re.compile(r"\d+[.,]\d{3}(?!\d)")
@@ -109,7 +110,7 @@ def _is_abbreviated_year(value: float, quantity: Quantity, text: str, others: li
 
 def _is_spelled_in(value: float, text: str, language: str | None) -> bool:
     """Whether a word of ``text`` spells ``value``, possibly inflected or in a compound such as "dreijährig"."""
-    if language in HAN_LANGUAGES or not float(value).is_integer() or value > MAX_SPELLED_VALUE:
+    if get_profile(language).has_han_numerals or not float(value).is_integer() or value > MAX_SPELLED_VALUE:
         return False
     return _compile_stems(int(value), language).search(_fold_text(text)) is not None
 
@@ -139,7 +140,7 @@ def _has_calendar_name(
     if any(other.kind in kinds and index in other.values + other.parts for other in others):
         return True
     names = [text[quantity.start : quantity.end]]
-    if locale := load_locale(language):
+    if locale := get_profile(language).locale:
         widths = (locale.months if quantity.kind == "month" else locale.days)["format"]
         names += [widths["wide"][index], widths["abbreviated"][index].rstrip(".")]
     other_text = lowercase_text(other_text)

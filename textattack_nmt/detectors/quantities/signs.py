@@ -4,9 +4,9 @@ import re
 from functools import cache
 
 from textattack_nmt.detectors.quantities.units import UnitMatch
-from textattack_nmt.detectors.quantities.vocabulary import get_spellings
-from textattack_nmt.detectors.rule_words import get_setting, get_words
 from textattack_nmt.detectors.tokens import lowercase_text
+from textattack_nmt.languages.numbers import get_spellings
+from textattack_nmt.languages.profile import get_profile
 
 # A dash after a number or its unit is a range, and one after a Latin or Cyrillic letter is a hyphen.
 _MINUS_SIGN = re.compile(r"(?<![\d%°℃℉A-Za-zÀ-ɏЀ-ԯ)\]/_.‐-―-])(?<![\d%] )[-−–－][\u200e\u200f]?\Z|−\Z")
@@ -28,7 +28,7 @@ def read_sign(text: str, start: int, end: int, unit: UnitMatch, tag: str | None,
     if unit.has_dimension("temperature"):
         if before.endswith(minus_words):
             # French "moins" is also part of "at least".
-            return 0 if get_setting(tag, "ambiguous_minus") else -1
+            return 0 if get_profile(tag).get_section("quantities").get("ambiguous_minus") else -1
         context = before + " " + lowercase_text(text[end : outer_end + MAX_CUE_DISTANCE])
         if any(cue in context for cue in cues):
             return -1 if re.match(r" \w+ (?:zero|null|zéro|cero|нуля)", text[outer_end : outer_end + 20]) else 0
@@ -37,7 +37,7 @@ def read_sign(text: str, start: int, end: int, unit: UnitMatch, tag: str | None,
 
 def states_decrease(text: str, tag: str | None) -> bool:
     """Whether ``text`` has a word such as "fell" or "discount", which can take the place of a minus sign."""
-    stems = get_words(tag, "decrease")
+    stems = get_profile(tag).get_words("quantities", "decrease")
     text = lowercase_text(text)
     return any(re.search((r"\b" if stem[0] < "\u3000" else "") + stem, text) for stem in stems)
 
@@ -52,7 +52,7 @@ def _load_cues(tag: str | None, language: str | None) -> tuple[tuple[str, ...], 
         for seven in positive
         if spelling.endswith(seven)
     } - {""}
-    stems = get_words(tag, "below_zero")
+    stems = get_profile(tag).get_words("quantities", "below_zero")
     zeros = {
         zero[: max(3, len(zero) - 1)] for zero in get_spellings(0, language) if len(zero) > 2 or not zero.isascii()
     }

@@ -7,11 +7,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from textattack_nmt.core.languages import get_base_language
-from textattack_nmt.detectors.quantities.measures import Unit
-from textattack_nmt.detectors.quantities.unit_names import UnitName, read_unit_names
-from textattack_nmt.detectors.rule_words import get_words
-from textattack_nmt.detectors.tokens import UNSPACED_LANGUAGES, lowercase_text
+from textattack_nmt.detectors.tokens import lowercase_text
+from textattack_nmt.languages.measures import Unit
+from textattack_nmt.languages.profile import get_profile
+from textattack_nmt.languages.unit_names import UnitName, read_unit_names
 
 MAX_NAME_LENGTH = 40
 MAX_PREFIX_LENGTH = 10
@@ -151,9 +150,12 @@ def _get_stem(word: str) -> str:
 
 @cache
 def _load_index(tag: str | None) -> _Index:
-    linkers = (re.escape(word) + ("" if word[-1] in "'’" else " ") for word in sorted(get_words(tag, "unit_linkers")))
+    linkers = (
+        re.escape(word) + ("" if word[-1] in "'’" else " ")
+        for word in sorted(get_profile(tag).get_words("quantities", "unit_linkers"))
+    )
     # Korean attaches particles to a unit.
-    index = _Index(get_base_language(tag) in {*UNSPACED_LANGUAGES, "ko"}, re.compile("|".join(linkers)))
+    index = _Index(not get_profile(tag).has_delimited_words, re.compile("|".join(linkers)))
     for name in dict.fromkeys(read_unit_names(tag)):
         text = _SPACE.sub(" ", name.text)
         for spelling in {text, text.rstrip("."), text.replace(" ", "") if index.is_unspaced else text} - {""}:

@@ -10,9 +10,8 @@ from babel import Locale
 from babel.numbers import list_currencies
 from icu4py.messageformat import MessageFormat
 
-from textattack_nmt.detectors.quantities.measures import UNITS, Unit
-from textattack_nmt.detectors.quantities.vocabulary import load_script_locales
-from textattack_nmt.detectors.rule_words import get_keyed_words
+from textattack_nmt.languages.measures import UNITS, Unit
+from textattack_nmt.languages.profile import get_profile
 
 # The other codes that start with X are metals and accounting units.
 _REGIONAL_CURRENCIES = ("XAF", "XCD", "XCG", "XOF", "XPF")
@@ -37,7 +36,7 @@ class UnitName(NamedTuple):
 
 
 def read_unit_names(tag: str | None) -> Iterator[UnitName]:
-    english, locales = Locale("en"), load_script_locales(tag)
+    english, locales = Locale("en"), get_profile(tag).script_locales
     yield from _read_measure_names(english, "short")
     yield from _read_currency_symbols()
     # Many languages borrow the English name of a currency.
@@ -49,11 +48,11 @@ def read_unit_names(tag: str | None) -> Iterator[UnitName]:
         for code, symbol in locale.currency_symbols.items():
             if code in _CURRENCIES:
                 yield _create_currency_symbol(symbol, code)
-    for name, word in get_keyed_words(tag, "units"):
+    for name, word in get_profile(tag).get_keyed_words("units"):
         yield UnitName(word, UNITS[name], is_certain=len(word) > 1 and name != "cent")
-    for name, symbol in get_keyed_words(tag, "unit_symbols"):
+    for name, symbol in get_profile(tag).get_keyed_words("unit_symbols"):
         yield UnitName(symbol, UNITS[name], True, symbol not in ("C", "F", "s", "h", "m"))
-    for codes, word in get_keyed_words(tag, "currencies"):
+    for codes, word in get_profile(tag).get_keyed_words("currencies"):
         yield from (UnitName(word, _CURRENCIES[code], False, False, can_precede=True) for code in codes.split())
 
 

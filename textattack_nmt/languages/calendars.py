@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from functools import cache, lru_cache
 
 from textattack_nmt.core.records import Span
-from textattack_nmt.detectors.rule_words import get_keyed_words, get_setting
+from textattack_nmt.languages.profile import get_profile
 
 BUDDHIST_OFFSET = -543
 SOLAR_HIJRI_OFFSET = 621
@@ -22,7 +22,7 @@ def _load_eras() -> dict[str, int]:
     """A name in capitals is case-sensitive, and the others may also be capitalized."""
     return {
         spelling: int(offset)
-        for offset, name in get_keyed_words(None, "eras")
+        for offset, name in get_profile(None).get_keyed_words("eras")
         for spelling in (name, name[0].upper() + name[1:])
     }
 
@@ -51,7 +51,7 @@ def read_year(value: float, span: Span, text: str, tag: str | None, is_source: b
             if is_adjacent and not text[era_start].isascii():
                 return _add_offset(value, offset)
             readings += _add_offset(value, offset)
-    era = get_setting(tag, "default_era")
+    era = get_profile(tag).get_section("quantities").get("default_era")
     if era and era["first_year"] <= value <= era["last_year"]:
         context = text[max(0, start - 12) : end + 14]
         if not any(word in context for word in era["other_calendars"].split()):
@@ -70,7 +70,7 @@ def find_solar_dates(text: str, tag: str | None) -> Iterator[tuple[Span | None, 
 
     Without a day, the dates are the first and the last of the month.
     """
-    months = (get_setting(tag, "solar_months") or "").split()
+    months = (get_profile(tag).get_section("quantities").get("solar_months") or "").split()
     for match in re.finditer(rf"(?:\b(\d\d?) )?\b({'|'.join(months)})\b", text) if months else ():
         index = months.index(match[2])
         days = [int(match[1])] if match[1] else [1, 29]
