@@ -3,15 +3,13 @@
 import re
 
 from textattack_nmt.core.records import LanguagePair, Span
-from textattack_nmt.detectors.rule_words import get_setting, get_words
-from textattack_nmt.detectors.tokens import UNSPACED_LANGUAGES, lowercase_text, split_tokens
+from textattack_nmt.detectors.tokens import lowercase_text, split_tokens
+from textattack_nmt.languages.profile import get_profile
 
 MAX_LENGTH = 160
 _PUNCTUATION = " \t\n.,;:!?¡¿…。、，！？：।"
 _REPEATED_TEXT = re.compile(rf"(.{{2,}}?)([{_PUNCTUATION}]*)\1(?:\2\1)*")
 _KANA = re.compile("[ぁ-ヿ]{2,3}")
-# Longer runs of letters without spaces are phrases, which no language reduplicates.
-MAX_UNSPACED_WORD_LENGTH = {"zh": 2, "yue": 2, "ja": 4}
 
 
 def find_doubled_phrase(source: str, translation: str, languages: LanguagePair) -> Span | None:
@@ -31,10 +29,12 @@ def find_doubled_phrase(source: str, translation: str, languages: LanguagePair) 
     if has_repeated_source or has_two_parts or len(set("".join(split_tokens(phrase)))) < 2:
         return None
     is_capitalized_twice = text[0].isupper() and text[match.end(2)].isupper() and not text.isupper()
-    is_word = " " not in phrase and len(phrase) <= MAX_UNSPACED_WORD_LENGTH.get(languages.target or "", MAX_LENGTH)
+    # Longer runs of letters without spaces are phrases, which no language reduplicates.
+    max_length = get_profile(languages.target_tag).get_section("copies").get("max_reduplicated_length", MAX_LENGTH)
+    is_word = " " not in phrase and len(phrase) <= max_length
     is_pair = match.end(2) + len(phrase) == len(text)
     if is_word and not is_capitalized_twice:
-        is_spaced = languages.target not in {*UNSPACED_LANGUAGES, "ko"}
+        is_spaced = get_profile(languages.target_tag).has_delimited_words
         # "Bonbon", "ja, ja" and "ha ha ha"
         if (
             (is_spaced and not separator)
@@ -50,9 +50,10 @@ def find_doubled_phrase(source: str, translation: str, languages: LanguagePair) 
 
 def _is_reduplication(word: str, source_tokens: list[str], text: str, languages: LanguagePair) -> bool:
     """Reduplication expresses manner, degree or a greeting, so it does not translate a plain noun or command."""
-    if word in get_words(languages.target, "reduplications") or _KANA.fullmatch(word):
+    target, interface_words = get_profile(languages.target), get_profile("en").get_words("copies", "interface_words")
+    if word in target.get_words("copies", "reduplications") or _KANA.fullmatch(word):
         return True
-    has_reduplication = bool(get_setting(languages.target, "has_reduplication"))
+    has_reduplication = bool(target.get_section("copies").get("has_reduplication"))
     if languages.source != "en":
         return has_reduplication
     from lemminflect import getAllLemmas
@@ -61,7 +62,7 @@ def _is_reduplication(word: str, source_tokens: list[str], text: str, languages:
 
     if any(not getAllLemmas(token) and len(token) <= 4 for token in source_tokens):  # "Bye"
         return has_reduplication or len(source_tokens) == 1
-    if not has_reduplication or (len(source_tokens) == 1 and source_tokens[0] in get_words("en", "interface_words")):
+    if not has_reduplication or (len(source_tokens) == 1 and source_tokens[0] in interface_words):
         return False
     is_sentence_case = text[0].isupper()
     return is_sentence_case or any(

@@ -10,7 +10,8 @@ from textattack_nmt.core.records import Detection, Span, TranslationExample
 from textattack_nmt.detectors.base import RuleDetector, scale_score
 from textattack_nmt.detectors.doubling import find_doubled_phrase
 from textattack_nmt.detectors.messages import quote_excerpt
-from textattack_nmt.detectors.tokens import CACHE_SIZE, UNSPACED_LANGUAGES, join_token_spans, split_tokens
+from textattack_nmt.detectors.tokens import CACHE_SIZE, join_token_spans, split_tokens
+from textattack_nmt.languages.profile import get_profile
 
 # Loops inside a word, or of digits or symbols, which the token comparison does not see.
 _CHARACTER_LOOP = re.compile(r"(\S.{0,11}?)\1{4,}")
@@ -51,7 +52,7 @@ def find_loop(text: str, language: str | None) -> Loop:
     tokens = split_tokens(text)
     loops = [Loop(0.0), _find_character_loop(text)]
     if len(set(pairwise(tokens))) < len(tokens) - 1:
-        tokens_per_word = CHARACTERS_PER_WORD if language in UNSPACED_LANGUAGES else 1
+        tokens_per_word = 1 if get_profile(language).is_spaced else CHARACTERS_PER_WORD
         loops += [_find_adjacent_loop(text, tokens_per_word), _find_scattered_loop(text, tokens_per_word)]
     return max(loops)
 

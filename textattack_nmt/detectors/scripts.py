@@ -6,17 +6,14 @@ from functools import cache, lru_cache
 import regex
 
 from textattack_nmt.core.languages import get_base_language, parse_language
-from textattack_nmt.detectors.quantities.vocabulary import load_script_locales
 from textattack_nmt.detectors.tokens import split_tokens
+from textattack_nmt.languages.profile import get_profile
 
 # ISO 15924 codes that are not Unicode scripts.
 _COMPOSITE_SCRIPTS = {
     "Hans": ["Hani"], "Hant": ["Hani"], "Jpan": ["Hani", "Hira", "Kana"], "Kore": ["Hang", "Hani"],
-    "Hang": ["Hang", "Hani"], "Aran": ["Arab"],
+    "Aran": ["Arab"],
 }  # fmt: skip
-# CLDR has locales for these, but a translation into the bare language is not expected to use them.
-_RARE_SCRIPTS = {"hi": "Latn", "zh": "Latn", "en": "Dsrt"}
-_OTHER_SCRIPTS = {"kk": ["Latn"], "tt": ["Latn"]}
 # The national character sets: a character that only one of them has is specific to its script.
 _CHINESE_ENCODINGS = {"Hans": "gb2312", "Hant": "cp950"}
 MIN_FOREIGN_LETTERS = 4
@@ -34,20 +31,14 @@ def get_stated_script(tag: str) -> str | None:
 
 
 @cache
-def get_expected_script(tag: str) -> str | None:
-    return get_stated_script(tag) or parse_language(tag).prefer_macrolanguage().maximize().script
-
-
-@cache
 def _compile_foreign_letter(tag: str) -> regex.Pattern[str] | None:
     """Match a letter in none of the scripts of ``tag``. Return None if CLDR does not know the language's scripts."""
-    locales, language = load_script_locales(tag), get_base_language(tag) or ""
-    scripts = {get_expected_script(tag)}
+    profile = get_profile(tag)
+    scripts: set[str | None] = {profile.script}
     if not get_stated_script(tag):
-        if not locales:
+        if not profile.script_locales:
             return None
-        scripts |= {locale.script for locale in locales} - {_RARE_SCRIPTS.get(language)}
-        scripts |= {*_OTHER_SCRIPTS.get(language, ())}
+        scripts |= {locale.script for locale in profile.script_locales} | profile.get_words("scripts", "other")
     names = [name for script in scripts if script for name in _COMPOSITE_SCRIPTS.get(script, [script])]
     classes = "".join(rf"\p{{Script={name}}}" for name in ["Zyyy", *sorted(names)])
     try:

@@ -3,7 +3,6 @@
 import re
 
 from textattack_nmt.core.records import LanguagePair
-from textattack_nmt.detectors.rule_words import get_words
 from textattack_nmt.detectors.tokens import find_token_spans, mask_protected_spans
 from textattack_nmt.languages.dictionary import is_english_name
 from textattack_nmt.languages.profile import get_profile
@@ -19,8 +18,8 @@ def needs_translation(text: str, languages: LanguagePair) -> bool:
     if not words or _TECHNICAL_TEXT.search(mask_protected_spans(text).strip()):
         return False
     interface_words, shared_words = (
-        get_words(languages.source, "interface_words"),
-        get_words(languages.target, "shared_words"),
+        get_profile(languages.source).get_words("copies", "interface_words"),
+        get_profile(languages.target).get_words("copies", "shared_words"),
     )
     candidates = [word for word in words if len(word) >= MIN_WORD_LENGTH and word.lower() not in shared_words]
     # A lone word in lower case or in capitals is as often a keyword.
@@ -43,4 +42,6 @@ def _is_common_word(word: str, language: str | None) -> bool:
 
 
 def _is_name(word: str) -> bool:
-    return word.istitle() and (is_english_name(word) or word.lower() in get_words(None, "product_names"))
+    return word.istitle() and (
+        is_english_name(word) or word.lower() in get_profile(None).get_words("copies", "product_names")
+    )

@@ -7,8 +7,6 @@ from textattack_nmt.languages.scripts import UNSPACED_SCRIPTS as UNSPACED_SCRIPT
 from textattack_nmt.languages.scripts import lowercase_text, select_token_pattern
 from textattack_nmt.text.protected_spans import ProtectedSpan, find_protected_spans
 
-# Languages that are written without spaces between words.
-UNSPACED_LANGUAGES = frozenset({"zh", "ja", "yue", "th", "lo", "km", "my", "bo"})
 PROTECTED_KINDS = ("placeholder", "markup", "entity", "url", "address")
 CACHE_SIZE = 2048
 

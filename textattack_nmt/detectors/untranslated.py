@@ -13,16 +13,16 @@ from textattack_nmt.core.languages import get_english_name
 from textattack_nmt.core.records import Detection, Span, TranslationExample
 from textattack_nmt.detectors.base import DetectorContext, RuleDetector, scale_score, select_worst
 from textattack_nmt.detectors.messages import quote_excerpt
-from textattack_nmt.detectors.scripts import get_expected_script, has_wrong_script
+from textattack_nmt.detectors.scripts import has_wrong_script
 from textattack_nmt.detectors.short_copies import needs_translation
 from textattack_nmt.detectors.tokens import (
-    UNSPACED_LANGUAGES,
     find_token_spans,
     join_token_spans,
     lowercase_text,
     mask_protected_spans,
     split_tokens,
 )
+from textattack_nmt.languages.profile import get_profile
 
 # Copied words, not counting names, that are an error: in part of a translation, and in nearly all of it.
 MIN_COPIED_WORDS = 5
@@ -35,15 +35,6 @@ PREFIX_LENGTH = 32
 MIN_IDENTIFIABLE_LENGTH = 20
 # The log-likelihood ratio, per square root of a byte, by which another language must beat the target language.
 MIN_LANGUAGE_MARGIN = 4.0
-# Languages that the identifier confuses with each other.
-_SIMILAR_LANGUAGES = [
-    set(group.split())
-    for group in (
-        "bs hr sr sl", "id ms jv", "da no nb nn sv", "cs sk", "es gl an ext ca pt", "af nl fy", "zh yue wuu",
-        "hi mr ne", "bg mk", "ru be uk", "ar ary arz", "de lb gsw", "en pcm", "fr oc wa", "xh zu",
-    )
-]  # fmt: skip
-_LABELS = {"nb": "no", "fil": "tl"}
 _IDENTIFIER = re.compile(r"[a-zA-Z0-9]+(?:[_:./0-9]+[a-zA-Z]+)+|\b[a-z]+[A-Z][a-zA-Z]+")
 # A command-line option, and a command with optional arguments.
 _OPTION = re.compile(r"(?<![\w-])--?[a-zA-Z][\w-]*+")
@@ -63,8 +54,8 @@ class UntranslatedDetector(RuleDetector):
         super().__init__(context)
         if self.languages.target is None or self.languages.source == self.languages.target:
             raise UnsupportedError("needs a target language that differs from the source language")
-        self.label = _LABELS.get(self.languages.target, self.languages.target)
-        self.accepted_labels = {self.label}.union(*(group for group in _SIMILAR_LANGUAGES if self.label in group))
+        self.source_profile, self.target_profile = map(get_profile, (self.languages.source, self.languages.target))
+        self.label = str(self.target_profile.identifier_label)
 
     def detect_error(self, example: TranslationExample) -> Detection | None:
         copy = self._detect_copy(example) or self.no_error
@@ -89,7 +80,7 @@ class UntranslatedDetector(RuleDetector):
         tag = self.languages.target_tag
         if tag is None or not has_wrong_script(example.source, example.translation, tag):
             return None
-        script = get_expected_script(tag)
+        script = get_profile(tag).script
         message = f"The translation is not in the script of {tag}, {Locale('en').scripts.get(script, script)}."
         return self.create_detection(CERTAIN_SCORE, message, None, (0, len(example.translation)))
 
@@ -121,9 +112,7 @@ class UntranslatedDetector(RuleDetector):
             visible_source = pattern.sub(_mask_match, visible_source) if is_possible else visible_source
         is_common = [not visible_source[start].isupper() for start, _ in find_token_spans(source)]
         counts = [sum(is_common[block.a : block.a + block.size]) for block in blocks]
-        word_count = (sum(counts) if is_full_copy else max(counts)) / (
-            2 if self.languages.source in UNSPACED_LANGUAGES else 1
-        )
+        word_count = (sum(counts) if is_full_copy else max(counts)) / (1 if self.source_profile.is_spaced else 2)
         score = scale_score(word_count, MIN_COPIED_WORDS_OF_FULL_COPY if is_full_copy else MIN_COPIED_WORDS)
         if score < 0.5:
             return Detection(self.error_type, score / 2)
@@ -131,7 +120,7 @@ class UntranslatedDetector(RuleDetector):
         source_span = join_token_spans(source, first.a, last.a + last.size)
         target_span = join_token_spans(translation, first.b, last.b + last.size)
         copied_text = translation[slice(*target_span)]
-        is_one_compound = not any(map(str.isspace, copied_text)) and self.languages.source not in UNSPACED_LANGUAGES
+        is_one_compound = not any(map(str.isspace, copied_text)) and self.source_profile.is_spaced
         if is_one_compound or _load_identifier().classify(copied_text)[0] == self.label:
             return None
         return self._report_copy(0.5 + score / 2, example, source_span, target_span)
@@ -144,12 +133,12 @@ class UntranslatedDetector(RuleDetector):
         # Names and terms that come from the source say nothing about the language.
         source_tokens = set(split_tokens(example.source))
         for token, (start, end) in zip(split_tokens(text), find_token_spans(text), strict=True):
-            if token in source_tokens and (text[start].isupper() or self.languages.target in UNSPACED_LANGUAGES):
+            if token in source_tokens and (text[start].isupper() or not self.target_profile.is_spaced):
                 text = text[:start] + " " * (end - start) + text[end:] if len(token) > 1 else text
         text = " ".join(text.split())
         if len("".join(split_tokens(text)).encode()) < MIN_IDENTIFIABLE_LENGTH:
             return None
-        if identifier.classify(text)[0] in self.accepted_labels:
+        if identifier.classify(text)[0] in self.target_profile.similar_languages:
             return None
         ranking = identifier.rank(text)
         label, log_likelihood = ranking[0]
