@@ -29,7 +29,6 @@ from textattack_nmt.core.config.training import TrainConfig
 from textattack_nmt.core.config.victim import VictimConfig
 from textattack_nmt.core.records import Edits, LanguagePair, Pair, Row, apply_edits
 from textattack_nmt.corpus.reading import Corpus, read_corpus
-from textattack_nmt.engine.attack import Engine
 from textattack_nmt.engine.candidates.word_forms import WordFormGenerator
 from textattack_nmt.engine.constraints.base import EditConstraint
 from textattack_nmt.engine.constraints.semantic import SemanticConstraint
@@ -38,6 +37,7 @@ from textattack_nmt.metrics.bootstrap import average_runs, summarize_samples
 from textattack_nmt.metrics.scorer import RowScorer
 from textattack_nmt.recipes.zeng_xiong_2021 import AttentionZengXiong2021
 from textattack_nmt.storage.files import write_json
+from textattack_nmt.training.attack import configure_training_attack
 from textattack_nmt.training.checkpoints import is_trained
 from textattack_nmt.training.examples import iterate_text_pairs, store_pairs
 from textattack_nmt.training.fine_tuning import create_fine_tuning_trainer
@@ -52,12 +52,13 @@ DEFAULT_STEPS, EPOCHS = 160, int(os.environ.get("EPOCHS", 1))
 SEEDS, SENTENCES = int(os.environ.get("SEEDS", 3)), int(os.environ.get("SENTENCES", 500))
 STEPS, SCHEDULE_STEPS = int(os.environ.get("STEPS", DEFAULT_STEPS)), int(os.environ.get("SCHEDULE_STEPS", 800))
 FINE_TUNING = {"steps": STEPS, "batch_size": 32, "learning_rate": 3e-4, "save_steps": 10**6}
-type Figures = dict[str, Any]
 EN_JA = {"src_lang": "en", "tgt_lang": "ja"}
 TEST, SUBSET = "kyoto-en-ja/test.tsv", "kyoto-en-ja/subset.tsv"
 TANAKA_TRAIN = "tanaka/train.tsv"
 TANAKA_PRESET = replace(PRESETS["small"], vocabulary_size=3000, hidden_size=96, feed_forward_size=384)
 SCORER = RowScorer(LanguagePair("en", "ja"), MeasureConfig(measure=("none",)))
+
+type Figures = dict[str, Any]
 
 
 class WordMeaningConstraint(SemanticConstraint):
@@ -76,20 +77,14 @@ class MeaningFiltered(AttentionZengXiong2021):
 
 
 PAPER = {"recipe": "attention", "lm": "lm", "protect": "none"}
-MASKED_LM = PAPER | {"lm": "distilbert/distilroberta-base"}
 MEANING = PAPER | {"recipe": MeaningFiltered}
 FLIPS = {"recipe": "attention", "edit": "char", "protect": "none"}
 NOISE_ATTACKS = {"flips": FLIPS, "typos": {"recipe": "typos"}, "natural": {"recipe": "natural"}}
 # Name: (options of training, the attacks that evaluate it).
 ABLATIONS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
     "paper": (PAPER, {"lm-pair": PAPER}),
-    "source-only": (PAPER | {"side": "source"}, {"lm-pair": PAPER}),
-    "low-rate": (PAPER | {"rate": 0.15}, {"lm-pair": PAPER}),
-    "attacked-pass": (PAPER, {"lm-pair": PAPER}),
-    "masked-lm": (MASKED_LM | {"side": "source"}, {"masked-lm": MASKED_LM}),
     "meaning": (MEANING | {"side": "source", "rate": 0.15}, {"meaning": MEANING}),
     "flips": (FLIPS | {"side": "source"}, NOISE_ATTACKS),
-    "distillation": ({"loss": "distillation", "learning_rate": None, "measure": "none"}, NOISE_ATTACKS),
 }
 # Name: (dropout, the attack of each half of training).
 SCHEDULES = {
@@ -105,20 +100,6 @@ def run_study(name: str) -> None:
     table2 = {"train_data": SUBSET, "measure": "none", **FINE_TUNING} if name == "en-ja" else {}
     options = {"src_lang": src_lang, "tgt_lang": tgt_lang, "lm": "lm", "seeds": SEEDS, "limit": SENTENCES}
     write_result(f"study-{name}", study(name, data=TEST, out=f"study-{name}", **options, **table2))
-
-
-def use_attacked_pass_for_target() -> None:
-    """Take the target side's gradient and victim probabilities from a pass over the attacked source."""
-    find_target_edits = Engine._find_target_edits
-
-    def find_edits(engine: Engine, state: Any, source: Any, edits: Any) -> Any:
-        attacked = (yield from state.compute_gradients(edits)).teacher_forcing
-        output = source.teacher_forcing
-        if attacked.target.ids == output.target.ids:
-            output = replace(output, target_gradient=attacked.target_gradient, top_k_logits=attacked.top_k_logits)
-        return (yield from find_target_edits(engine, state, replace(source, teacher_forcing=output), edits))
-
-    Engine._find_target_edits = find_edits
 
 
 def read_test_pairs(path: str = TEST) -> list[Pair]:
@@ -170,8 +151,6 @@ def compare_figures(trained: dict[str, Any], control: dict[str, Any]) -> dict[st
 
 def run_ablation(name: str) -> None:
     options, attacks = ABLATIONS[name]
-    if name == "attacked-pass":
-        use_attacked_pass_for_target()
     # For the default STEPS and EPOCHS, these are the pairs of SUBSET.
     corpus = read_corpus(DataConfig(data="kyoto-en-ja/train.tsv"), "en", "ja")
     stride, suffix = max(1, SUBSET_STRIDE * DEFAULT_STEPS * EPOCHS // STEPS), f"{STEPS}x{EPOCHS}"
@@ -203,7 +182,8 @@ def train_stage(corpus: Corpus, initial: str, name: str, attack: dict[str, Any] 
         pairs = store_pairs(corpus, victim.compute_length_ratios, partial(victim.compute_length_ratios, target=True))
         config = TrainConfig(steps=SCHEDULE_STEPS // 2, batch_size=64, learning_rate=4e-3, save_steps=10**6)
         schedule = create_schedule(config, TANAKA_PRESET, seed, victim.model.device)
-        trainer = create_fine_tuning_trainer(victim, victim.model, pairs, attack, schedule, directory)
+        training_attack = configure_training_attack(attack | {"seed": seed}) if attack else None
+        trainer = create_fine_tuning_trainer(victim, victim.model, pairs, training_attack, schedule, directory)
         trainer.optimizer = Muon(victim.model, schedule.learning_rate)
         run_trainer(trainer, directory)
     return name

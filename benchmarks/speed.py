@@ -3,7 +3,7 @@
     python benchmarks/speed.py SOURCE REFERENCE [--release CHECKOUT] [--textattack-python PYTHON] [PART ...]
 
 The files are English and German text, such as NTREX. A size beyond their length joins halves of different lines.
-CHECKOUT is a checkout of release 0.1.0, and PYTHON has the textattack extra.
+CHECKOUT is a checkout of an earlier release, which runs in this environment, and PYTHON has the textattack extra.
 """
 
 import argparse
@@ -67,7 +67,11 @@ class Benchmark:
 
     @property
     def run_command(self) -> list[object]:
-        return ["run", "--model", self.arguments.model, *LANGUAGES, "--edit", self.arguments.edit]
+        return ["run", "--model", self.arguments.model, *LANGUAGES]
+
+    @property
+    def attention_command(self) -> list[object]:
+        return [*self.run_command, "--edit", self.arguments.edit]
 
     def time_plain_script(self, results: Path) -> Measurement:
         without_lm = ("1", "none") * (self.arguments.edit != "lm")
@@ -90,20 +94,17 @@ class Benchmark:
 
     def time_command(self, *arguments: object, is_release: bool = False) -> tuple[Measurement, Path]:
         output_directory = Path(tempfile.mkdtemp(dir=self.directory))
-        process = {"python": self.arguments.textattack_python, "checkout": self.arguments.release} if is_release else {}
-        return time_process("-m", "textattack_nmt", *arguments, "--out", output_directory, **process), output_directory
+        checkout = self.arguments.release if is_release else None
+        return time_process(
+            "-m", "textattack_nmt", *arguments, "--out", output_directory, checkout=checkout
+        ), output_directory
 
     def compare_with_release(self, name: str, size: int, *options: object) -> None:
-        """Run both releases with the edits of 0.1.0, after one sentence each that warms the caches."""
-        job = [*self.run_command, "--measure", "none", *options]
-        results = []
-        for extra_options, is_release in ((["--protect", "none"], False), ([], True))[
-            : 1 + bool(self.arguments.release)
-        ]:
-            self.time_command(*job, *extra_options, *self.create_data_options(1), is_release=is_release)
-            results.append(
-                self.time_command(*job, *extra_options, *self.create_data_options(size), is_release=is_release)
-            )
+        """Run both checkouts, after one sentence each that warms the caches."""
+        job, results = [*self.run_command, "--measure", "none", *options], []
+        for is_release in (False, True) if self.arguments.release else (False,):
+            self.time_command(*job, *self.create_data_options(1), is_release=is_release)
+            results.append(self.time_command(*job, *self.create_data_options(size), is_release=is_release))
         print(f"{name}, {size} sentences: {results[0][0]}", flush=True)
         for measurement, directory in results[1:]:
             rows, release_rows = (read_rows(path) for path in (results[0][1], directory))
@@ -113,13 +114,13 @@ class Benchmark:
             ]
             scores = [read_attacked_bleu(path) for path in (results[0][1], directory)]
             print(f"  attacked BLEU {scores[0]:.1f} against {scores[1]:.1f}")
-            print(f"  {measurement.seconds / results[0][0].seconds:.2f} x release 0.1.0 ({measurement})")
+            print(f"  {measurement.seconds / results[0][0].seconds:.2f} x the release ({measurement})")
             print("  equal to it: {} edit sets, {} clean and {} attacked translations".format(*counts), flush=True)
 
     @cached_property
     def attention_run(self) -> tuple[Measurement, Path]:
         """The run that several parts compare with, after one sentence that warms the caches."""
-        job = [*self.run_command, "--measure", "none"]
+        job = [*self.attention_command, "--measure", "none"]
         self.time_command(*job, *self.create_data_options(1))
         return self.time_command(*job, *self.create_data_options(self.arguments.size))
 
@@ -142,7 +143,7 @@ class Benchmark:
 
     def measure_detectors(self) -> None:
         rules, size = self.attention_run[0], self.arguments.size
-        default, _ = self.time_command(*self.run_command, *self.create_data_options(size))
+        default, _ = self.time_command(*self.attention_command, *self.create_data_options(size))
         print(f"The default detectors add {default.seconds / rules.seconds - 1:.0%} ({default} against {rules})")
 
     def measure_cascade(self) -> None:
@@ -161,7 +162,7 @@ class Benchmark:
         data = self.create_data_options(10 * self.arguments.size)
         with subprocess.Popen(query, stdout=subprocess.PIPE, text=True) as monitor:
             try:
-                ours, directory = self.time_command(*self.run_command, "--measure", "none", *data)
+                ours, directory = self.time_command(*self.attention_command, "--measure", "none", *data)
             finally:
                 monitor.terminate()
             utilization = fmean(map(float, monitor.stdout))

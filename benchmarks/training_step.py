@@ -16,37 +16,33 @@ from typing import Any
 from textattack_nmt.core.config.data import DataConfig
 from textattack_nmt.core.config.detection import DetectorConfig
 from textattack_nmt.core.config.measure import MeasureConfig
+from textattack_nmt.core.config.noise import NaturalNoiseConfig
 from textattack_nmt.core.config.training import HardeningConfig, TrainConfig
 from textattack_nmt.core.config.victim import VictimConfig
 from textattack_nmt.corpus.reading import Corpus, read_corpus
+from textattack_nmt.training.attack import configure_training_attack
 from textattack_nmt.training.examples import iterate_text_pairs
 from textattack_nmt.training.fine_tuning import create_fine_tuning_trainer
 from textattack_nmt.training.loop import create_schedule
 from textattack_nmt.training.presets import FINE_TUNING
-from textattack_nmt.workflows.training.distillation import HardeningJob
+from textattack_nmt.workflows.training.distillation import Distillation
+from textattack_nmt.workflows.training.job import TrainingJob
+from textattack_nmt.workflows.training.workflow import DEFAULT_SEARCH
 from textattack_nmt.wrappers.loading import load_victim
 
 BATCH_SIZE, BATCH_COUNT = 32, 4
-ATTACKS = {"clean": None, "lm": {}, "char": {"edit": "char"}, "typos": {"recipe": "typos"}}
+ATTACKS = {"lm": {}, "char": {"edit": "char"}, "typos": {"recipe": "typos"}}
 
 
 def create_trainer(kind: str, config: VictimConfig, corpus: Corpus, directory: Path) -> Any:
     if kind == "distillation":
-        job = HardeningJob(
-            victim_config=config,
-            corpus=corpus,
-            attack_options={},
-            training=TrainConfig(),
-            config=HardeningConfig(),
-            detection=DetectorConfig(),
-            measures=MeasureConfig(),
-            output_directory=directory,
-            progress=False,
-        )
-        return job.create_trainer([])
+        job = TrainingJob(config, corpus, TrainConfig(), directory, progress=False)
+        configs = (NaturalNoiseConfig(), HardeningConfig(), DetectorConfig(), MeasureConfig())
+        return Distillation(job, configure_training_attack({}, DEFAULT_SEARCH), *configs).create_trainer([])
     victim: Any = load_victim(None, config).backend
     schedule = create_schedule(TrainConfig(), FINE_TUNING, 0, victim.model.device)
-    return create_fine_tuning_trainer(victim, victim.model, [], ATTACKS[kind], schedule, directory)
+    attack = None if kind == "clean" else configure_training_attack(ATTACKS[kind])
+    return create_fine_tuning_trainer(victim, victim.model, [], attack, schedule, directory)
 
 
 def time_step(trainer: Any, batch: Any) -> float:

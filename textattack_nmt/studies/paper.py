@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from textattack_nmt.core.config.data import DataConfig
 from textattack_nmt.core.config.measure import MeasureConfig
@@ -19,12 +19,14 @@ from textattack_nmt.metrics.scorer import RowScorer
 from textattack_nmt.report.study import write_study_report
 from textattack_nmt.storage.files import write_json
 from textattack_nmt.storage.identity import create_job_identity, get_library_versions, serialize_settings
-from textattack_nmt.storage.output_directory import FORMAT_VERSION, MANIFEST, initialize_output_directory
+from textattack_nmt.storage.output_directory import FORMAT_VERSION, initialize_output_directory
 from textattack_nmt.studies.cells import ModelEvaluator
 from textattack_nmt.studies.positions import POSITION_CELLS, summarize_positions
-from textattack_nmt.studies.table2 import Table2
+from textattack_nmt.studies.table2 import ATTACKS, Table2
 from textattack_nmt.studies.tasks import run_shared_tasks
+from textattack_nmt.training.attack import configure_training_attack
 from textattack_nmt.workflows.options import split_options
+from textattack_nmt.workflows.training.job import TrainingJob
 from textattack_nmt.wrappers.huggingface.seq2seq import Seq2SeqVictim
 from textattack_nmt.wrappers.loading import get_languages, load_victim
 
@@ -77,7 +79,7 @@ def study(
     identity = create_job_identity(
         "study", corpus.digest, victim, attack_config, bleu_tokenizer=measures.bleu_tokenizer
     )
-    initialize_output_directory(output_directory, identity, verify_victim=partial(_refuse_old_cells, output_directory))
+    initialize_output_directory(output_directory, identity)
     tasks: dict[str, Callable[[], None]] = {
         f"{cell.name}-{seed}": partial(evaluator.measure_cell, cell, seed)
         for cell in POSITION_CELLS
@@ -92,12 +94,11 @@ def study(
         initialize_output_directory(directory, identity)
         table2 = Table2(
             evaluator=replace(evaluator, scorer=scorer, directory=directory),
-            victim_config=victim_config,
-            corpus=training_corpus,
-            attack_options=attack_options,
-            config=training,
-            model_directory=output_directory / "models",
-            progress=progress,
+            job=TrainingJob(victim_config, training_corpus, training, output_directory / "models", progress),
+            # Training uses Cheng et al.'s rates, whatever the rate of the evaluation.
+            attacks={
+                name: configure_training_attack(attack_options | {"recipe": name, "rate": None}) for name in ATTACKS
+            },
         )
         tasks = table2.create_tasks() | tasks
     run_shared_tasks(tasks, output_directory / ".locks", sentence_count=len(corpus), progress=progress)
@@ -116,13 +117,6 @@ def study(
     write_study_report(output_directory, f"study: {victim.describe_victim()}", summary)
     write_json(output_directory / "study.json", summary)
     return summary
-
-
-def _refuse_old_cells(output_directory: Path, _: object) -> NoReturn:
-    raise InputError(
-        f"{output_directory / MANIFEST} is from release 0.1.0, whose stored cells this release cannot verify; "
-        "its study.json and report remain valid; choose another --out"
-    )
 
 
 def _read_training_corpus(

@@ -3,15 +3,14 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-from textattack_nmt.core.config.training import TrainConfig
-from textattack_nmt.core.config.victim import VictimConfig
-from textattack_nmt.corpus.reading import Corpus
+from textattack_nmt.core.victim import BaseVictim
 from textattack_nmt.studies.cells import ModelEvaluator
 from textattack_nmt.studies.claims import evaluate_training_claims
 from textattack_nmt.studies.positions import ATTACK_CELLS, select_columns, summarize_columns
+from textattack_nmt.training.attack import TrainingAttack
+from textattack_nmt.workflows.training.job import TrainingJob
 from textattack_nmt.wrappers.loading import load_victim
 
 ATTACKS = [cell.recipe for cell in ATTACK_CELLS]
@@ -23,12 +22,8 @@ class Table2:
     """``evaluator`` is the victim's. Every model is attacked through its own weights."""
 
     evaluator: ModelEvaluator
-    victim_config: VictimConfig
-    corpus: Corpus
-    attack_options: Mapping[str, Any]
-    config: TrainConfig
-    model_directory: Path
-    progress: bool
+    job: TrainingJob  # Each model is saved in a subdirectory of its ``output_directory``.
+    attacks: Mapping[str, TrainingAttack]
 
     def create_tasks(self) -> dict[str, Callable[[], None]]:
         return {f"table2-{name}": partial(self._measure_model, name) for name in reversed(MODEL_NAMES)}
@@ -54,12 +49,10 @@ class Table2:
         load_model = self.evaluator.load_victim if name == "victim" else partial(self._load_trained_model, name)
         return replace(self.evaluator, load_victim=load_model, directory=self.evaluator.directory / name)
 
-    def _load_trained_model(self, name: str) -> Any:
+    def _load_trained_model(self, name: str) -> BaseVictim:
         from textattack_nmt.workflows.training.adversarial import train_adversarially
 
-        directory, is_control = self.model_directory / name, name == "control"
-        # Training uses Cheng et al.'s rates, whatever the rate of the evaluation.
-        options = {**self.attack_options, "recipe": "random" if is_control else name.removeprefix("train-")}
-        config = replace(self.config, clean=is_control)
-        train_adversarially(self.victim_config, self.corpus, options | {"rate": None}, config, directory, self.progress)
-        return load_victim(None, replace(self.victim_config, model=str(directory), revision=None))
+        directory, is_control = self.job.output_directory / name, name == "control"
+        job = replace(self.job, training=replace(self.job.training, clean=is_control), output_directory=directory)
+        train_adversarially(job, self.attacks["random" if is_control else name.removeprefix("train-")])
+        return load_victim(None, replace(job.victim_config, model=str(directory), revision=None))

@@ -13,7 +13,7 @@ from textattack_nmt.core.records import Edits, apply_edits
 from textattack_nmt.core.teacher_forcing import TeacherForcingOutput
 from textattack_nmt.runtime.compatibility import freeze_sinusoidal_positions
 from textattack_nmt.runtime.device import create_padding_mask, pad_sequences
-from textattack_nmt.training.attack import configure_training_attack
+from textattack_nmt.training.attack import TrainingAttack, configure_training_attack
 from textattack_nmt.training.loop import use_single_device
 from textattack_nmt.training.unpacking import UnpackedRow, unpack_row
 from textattack_nmt.wrappers.huggingface import teacher_forcing
@@ -32,22 +32,26 @@ class AdversarialTrainer(Seq2SeqTrainer):
     Args:
         *args: The arguments of ``Seq2SeqTrainer``.
         attack: ``src_lang``, ``tgt_lang``, and any attack option of ``nmt-attack train``. Its ``recipe`` is a name,
-            ``FILE.py`` or a class.
+            ``FILE.py`` or a class. A tuple holds the same options, already parsed.
         **kwargs: The keywords of ``Seq2SeqTrainer``, which must include the tokenizer as ``processing_class``.
     """
 
-    def __init__(self, *args: Any, attack: Mapping[str, Any], **kwargs: Any) -> None:
+    def __init__(
+        self, *args: Any, attack: Mapping[str, Any] | tuple[VictimConfig, TrainingAttack], **kwargs: Any
+    ) -> None:
         super().__init__(*args, **kwargs)
         if self.processing_class is None:
             raise InputError("AdversarialTrainer needs the tokenizer, as processing_class")
         use_single_device(self.args, self.args.device)
         self._train_batch_size = self.args.train_batch_size
         freeze_sinusoidal_positions(self.model)
+        if isinstance(attack, Mapping):
+            options = {name: value for name, value in attack.items() if name not in VictimConfig.get_options()}
+            attack = VictimConfig.from_mapping(attack), configure_training_attack({"seed": self.args.seed} | options)
         # The weights change at every step, so a CTranslate2 conversion would never be reused.
-        config = replace(VictimConfig.from_mapping(attack), decoder="transformers", device=str(self.args.device))
-        options = {name: value for name, value in attack.items() if name not in VictimConfig.get_options()}
+        config = replace(attack[0], decoder="transformers", device=str(self.args.device))
         self.victim = Seq2SeqVictim(self.model, self.processing_class, config)
-        self.engine = configure_training_attack({"seed": self.args.seed} | options).create_engine(self.victim)
+        self.engine = attack[1].create_engine(self.victim)
         self.attention_layer = self.victim.resolve_attention_layer(self.engine.spec.attention_layer)
 
     def training_step(self, model: Any, inputs: Batch, *args: Any, **kwargs: Any) -> torch.Tensor:

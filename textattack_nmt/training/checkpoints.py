@@ -37,6 +37,6 @@ def verify_initial_model(model: Any, output_directory: Path, learning_rate: floa
             initial = initial_weights.get(name)
             if initial is None or initial.shape != weight.shape or (initial.cpu() - weight).abs().max() > max_change:
                 raise InputError(
-                    f"output directory {output_directory} holds a job with a different model: its weight {name} "
+                    f"output directory {output_directory} was created with a different model: weight {name} "
                     "does not derive from --model; pass that model or choose another --out"
                 )

@@ -1,6 +1,5 @@
 """Fine-tuning on references: with the paper's loss, or on the clean pairs alone as a control."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +8,8 @@ from transformers import Seq2SeqTrainer
 
 from textattack_nmt.core.teacher_forcing import TeacherForcingRequest
 from textattack_nmt.runtime.pretrained import suppress_library_output
-from textattack_nmt.storage.identity import serialize_settings
 from textattack_nmt.training.adversarial import AdversarialTrainer
+from textattack_nmt.training.attack import TrainingAttack
 from textattack_nmt.training.examples import ExampleStore
 from textattack_nmt.training.loop import Schedule, create_training_arguments
 from textattack_nmt.wrappers.huggingface.seq2seq import Seq2SeqVictim
@@ -21,11 +20,11 @@ def create_fine_tuning_trainer(
     victim: Seq2SeqVictim,
     model: Any,
     pairs: ExampleStore,
-    attack_options: Mapping[str, Any] | None,
+    attack: TrainingAttack | None,
     schedule: Schedule,
     output_directory: Path,
 ) -> Seq2SeqTrainer:
-    """``model`` is ``victim.model`` or its PEFT wrapper. With None as ``attack_options``, training is clean."""
+    """``model`` is ``victim.model`` or its PEFT wrapper. With None as ``attack``, training is clean."""
     tokenizer = victim.translation_tokenizer
 
     def collate_pairs(batch: list[list[str]]) -> dict[str, torch.Tensor]:
@@ -40,6 +39,6 @@ def create_fine_tuning_trainer(
         "processing_class": victim.tokenizer,
     }
     with suppress_library_output():
-        if attack_options is None:
+        if attack is None:
             return Seq2SeqTrainer(**arguments)
-        return AdversarialTrainer(**arguments, attack={**serialize_settings(victim.config), **attack_options})
+        return AdversarialTrainer(**arguments, attack=(victim.config, attack))

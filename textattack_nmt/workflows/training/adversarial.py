@@ -1,48 +1,42 @@
 """``nmt-attack train`` with the paper's loss."""
 
-from collections.abc import Mapping
 from functools import partial
-from pathlib import Path
-from typing import Any
 
-from textattack_nmt.core.config.training import TrainConfig
-from textattack_nmt.core.config.victim import VictimConfig
 from textattack_nmt.core.errors import InputError
-from textattack_nmt.corpus.reading import Corpus
 from textattack_nmt.storage.identity import create_job_identity, hash_path_value
 from textattack_nmt.storage.output_directory import initialize_output_directory
-from textattack_nmt.training.attack import configure_training_attack
+from textattack_nmt.training.attack import TrainingAttack
 from textattack_nmt.training.checkpoints import is_trained, verify_initial_model
 from textattack_nmt.training.examples import store_pairs
 from textattack_nmt.training.fine_tuning import create_fine_tuning_trainer
 from textattack_nmt.training.loop import create_schedule, run_trainer
 from textattack_nmt.training.lora import add_adapters, save_merged_model
 from textattack_nmt.training.presets import FINE_TUNING
+from textattack_nmt.workflows.training.job import TrainingJob
 from textattack_nmt.wrappers.huggingface.seq2seq import Seq2SeqVictim
 from textattack_nmt.wrappers.loading import load_victim
 
 
-def train_adversarially(
-    victim_config: VictimConfig,
-    corpus: Corpus,
-    attack_options: Mapping[str, Any],
-    config: TrainConfig,
-    output_directory: Path,
-    progress: bool,
-) -> None:
-    """Fine-tune the model of ``victim_config`` on the references of ``corpus``, and save it."""
-    attack, victim = configure_training_attack(attack_options), load_victim(None, victim_config).backend
+def train_adversarially(job: TrainingJob, attack: TrainingAttack) -> None:
+    """Fine-tune on the references of ``job.corpus``, and save the model."""
+    victim, config, output_directory = load_victim(None, job.victim_config).backend, job.training, job.output_directory
     if not isinstance(victim, Seq2SeqVictim):
         raise InputError("--loss paper trains a Transformers encoder-decoder; a decoder-only model takes distillation")
     recipe = attack.recipe
     schedule = create_schedule(config, FINE_TUNING, recipe.config.seed, victim.model.device)
-    pairs = store_pairs(corpus, victim.compute_length_ratios, partial(victim.compute_length_ratios, target=True))
+    pairs = store_pairs(job.corpus, victim.compute_length_ratios, partial(victim.compute_length_ratios, target=True))
     # Invalid options must fail before the directory is created.
     victim.resolve_attention_layer(attack.layer)
     if not config.clean:
         attack.create_engine(victim)
     identity = create_job_identity(
-        "train", corpus.digest, victim, recipe.config, config, recipe=hash_path_value(recipe.name), layer=attack.layer
+        "train",
+        job.corpus.digest,
+        victim,
+        recipe.config,
+        config,
+        recipe=hash_path_value(recipe.name),
+        layer=attack.layer,
     )
     initialize_output_directory(
         output_directory,
@@ -51,7 +45,8 @@ def train_adversarially(
     )
     if not is_trained(output_directory):
         model = add_adapters(victim.model, config.lora_rank, schedule.seed)
-        options = None if config.clean else attack_options
-        trainer = create_fine_tuning_trainer(victim, model, pairs, options, schedule, output_directory)
+        trainer = create_fine_tuning_trainer(
+            victim, model, pairs, None if config.clean else attack, schedule, output_directory
+        )
         save_model = partial(save_merged_model, trainer, output_directory)
-        run_trainer(trainer, output_directory, progress=progress, save_model=save_model)
+        run_trainer(trainer, output_directory, progress=job.progress, save_model=save_model)

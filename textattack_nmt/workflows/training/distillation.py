@@ -1,11 +1,9 @@
 """``nmt-attack train`` with the distillation loss, which needs no references."""
 
 import copy
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from torch.nn import Parameter
@@ -13,11 +11,9 @@ from torch.nn import Parameter
 from textattack_nmt.core.config.detection import DetectorConfig
 from textattack_nmt.core.config.measure import MeasureConfig
 from textattack_nmt.core.config.noise import NaturalNoiseConfig
-from textattack_nmt.core.config.training import HardeningConfig, TrainConfig
-from textattack_nmt.core.config.victim import VictimConfig
+from textattack_nmt.core.config.training import HardeningConfig
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.victim_wrapper import CachedVictim
-from textattack_nmt.corpus.reading import Corpus
 from textattack_nmt.engine.candidates import swaps_words
 from textattack_nmt.metrics.scorer import RowScorer
 from textattack_nmt.report.training import SUMMARY, write_hardening_report
@@ -46,6 +42,7 @@ from textattack_nmt.training.presets import DISTILLATION
 from textattack_nmt.training.selection import CheckpointSelector
 from textattack_nmt.workflows.detectors import load_detectors
 from textattack_nmt.workflows.training.evaluation import compare_models
+from textattack_nmt.workflows.training.job import TrainingJob
 from textattack_nmt.workflows.training.teacher import (
     HeldOutPairs,
     Teacher,
@@ -58,68 +55,53 @@ from textattack_nmt.wrappers.huggingface.loading import wrap_loaded_model
 from textattack_nmt.wrappers.loading import load_victim
 
 TRAINING_RECORD = "distillation.json"
-# The searched examples: of ten typos in each word, the gradient selects the most damaging.
-DEFAULT_SEARCH = {"recipe": "gradient", "edit": "typo"}
 # Translating and checking a source costs a third of training on it once, so each is reused with other noise.
 EPOCH_COUNT = 2
 # The case folding rule takes its common words from this many sources.
 MAX_CASE_SAMPLE = 100_000
 
 
-@dataclass(frozen=True, kw_only=True)
-class HardeningJob:
+@dataclass(frozen=True)
+class Distillation:
     """Distils, selects a checkpoint, saves it, and compares it with the original. Each stage resumes."""
 
-    victim_config: VictimConfig
-    corpus: Corpus
-    attack_options: Mapping[str, Any]
-    training: TrainConfig
+    job: TrainingJob
+    attack: TrainingAttack
+    noise_config: NaturalNoiseConfig
     config: HardeningConfig
     detection: DetectorConfig
     measures: MeasureConfig
-    output_directory: Path
-    progress: bool
 
     @cached_property
     def original(self) -> Victim:
-        victim = load_victim(None, self.victim_config).backend
+        victim = load_victim(None, self.job.victim_config).backend
         if not isinstance(victim, TransformersVictim):
             raise InputError("a CTranslate2 model cannot be trained; pass the Transformers model as --model")
         return victim
 
-    @cached_property
-    def attack(self) -> TrainingAttack:
-        options = {
-            key: value for key, value in self.attack_options.items() if key not in NaturalNoiseConfig.get_options()
-        }
-        attack = configure_training_attack(options, {"side": "source"} if "recipe" in options else DEFAULT_SEARCH)
-        if attack.recipe.config.side != "source":
+    def _validate_attack(self) -> None:
+        recipe = self.attack.recipe
+        if recipe.config.side != "source":
             raise InputError("distillation edits the source only; --side target and both need --loss paper")
         # The teacher's translation would be wrong for the new word.
-        if swaps_words(attack.recipe.create_spec(self.original).candidates):
+        if swaps_words(recipe.create_spec(self.original).candidates):
             raise InputError(
-                f"recipe {attack.recipe.name} swaps words, which changes the meaning; distillation needs --edit typo, "
+                f"recipe {recipe.name} swaps words, which changes the meaning; distillation needs --edit typo, "
                 "char or natural, or pass references for --loss paper"
             )
-        return attack
 
     @cached_property
     def tokenizer(self) -> Any:
         """The student's tokenizer, which is saved with it."""
         model, tokenizer = self.original.model, self.original.tokenizer
-        if self.config.keep_tokenizer or self.training.clean or not supports_case_folding(model, tokenizer):
+        if self.config.keep_tokenizer or self.job.training.clean or not supports_case_folding(model, tokenizer):
             return tokenizer
-        return add_case_folding(tokenizer, (pair.source for pair in islice(self.corpus, MAX_CASE_SAMPLE)))
-
-    @property
-    def folds_case(self) -> bool:
-        return has_case_folding(self.tokenizer)
+        return add_case_folding(tokenizer, (pair.source for pair in islice(self.job.corpus, MAX_CASE_SAMPLE)))
 
     @cached_property
     def noise(self) -> NaturalNoiseConfig:
-        config = NaturalNoiseConfig.from_mapping(self.attack_options)
-        language = self.original.languages.source
-        return create_training_mix(config, language, self.config.from_audit, folds_case=self.folds_case)
+        language, folds_case = self.original.languages.source, has_case_folding(self.tokenizer)
+        return create_training_mix(self.noise_config, language, self.config.from_audit, folds_case=folds_case)
 
     @cached_property
     def directions(self) -> list[Victim]:
@@ -137,41 +119,43 @@ class HardeningJob:
 
     @cached_property
     def held_out(self) -> HeldOutPairs:
-        return select_held_out_pairs(self.corpus, self.original, self.config.holdout)
+        return select_held_out_pairs(self.job.corpus, self.original, self.config.holdout)
 
     def run_job(self) -> None:
         # Everything that can reject an option runs before the directory is created.
-        recipe, languages = self.attack.recipe, self.directions[0].languages
+        self._validate_attack()
+        job, directory = self.job, self.job.output_directory
+        recipe, languages = self.attack.recipe, self.original.languages
         self.create_perturber(self.original)
-        detectors = load_detectors(languages, self.detection, self.measures, self.victim_config.device)
-        scorer = RowScorer(languages, self.measures, detectors, self.victim_config.device)
+        detectors = load_detectors(languages, self.detection, self.measures, job.victim_config.device)
+        scorer = RowScorer(languages, self.measures, detectors, job.victim_config.device)
         test_pairs = self.held_out.test
-        configs = (recipe.config, self.noise, self.training, self.config, self.detection, self.measures)
+        configs = (recipe.config, self.noise, job.training, self.config, self.detection, self.measures)
         identity = create_job_identity(
             "train",
-            self.corpus.digest,
+            job.corpus.digest,
             self.original,
             *configs,
             recipe=hash_path_value(recipe.name),
             loss="distillation",
         )
-        initialize_output_directory(self.output_directory, identity)
-        if not is_trained(self.output_directory):
+        initialize_output_directory(directory, identity)
+        if not is_trained(directory):
             self._train_student()
-        with lock_directory(self.output_directory):
-            if (self.output_directory / SUMMARY).exists():
+        with lock_directory(directory):
+            if (directory / SUMMARY).exists():
                 return
-            hardened = load_victim(None, replace(self.victim_config, model=str(self.output_directory), revision=None))
+            hardened = load_victim(None, replace(job.victim_config, model=str(directory), revision=None))
             summary = {
                 "format_version": FORMAT_VERSION,
                 "settings": {"recipe": recipe.name, **serialize_settings(*configs, victim=self.original)},
                 "versions": get_library_versions(),
-                **read_json(self.output_directory / TRAINING_RECORD),
+                **read_json(directory / TRAINING_RECORD),
                 **compare_models(
                     CachedVictim(self.original), hardened, test_pairs, scorer, (recipe.config.seed + 1) % 2**32
                 ),
             }
-            write_hardening_report(self.output_directory, f"train: {self.original.describe_victim()}", summary)
+            write_hardening_report(directory, f"train: {self.original.describe_victim()}", summary)
 
     def create_perturber(self, student: Victim) -> SourcePerturber:
         config = self.attack.recipe.config
@@ -182,16 +166,16 @@ class HardeningJob:
             engine=self.attack.create_engine(student),
             typo_engine=typos.create_engine(student),
             noise=create_noise_generator(self.noise, student.languages.source, protection),
-            clean_share=1.0 if self.training.clean else self.config.clean_share,
+            clean_share=1.0 if self.job.training.clean else self.config.clean_share,
             search_share=self.config.search_share,
             typo_share=self.config.typo_share,
         )
 
     def create_trainer(self, examples: Any) -> DistillationTrainer:
         original, seed = self.original, self.attack.recipe.config.seed
-        schedule = create_schedule(self.training, DISTILLATION, seed, original.model.device)
+        schedule = create_schedule(self.job.training, DISTILLATION, seed, original.model.device)
         # Under LoRA the frozen weights are shared with the teacher, and keep their precision.
-        rank = self.training.lora_rank
+        rank = self.job.training.lora_rank
         shared_weights = {
             id(weight): Parameter(weight.detach(), False) for weight in original.model.parameters() if rank
         }
@@ -204,7 +188,7 @@ class HardeningJob:
         with suppress_library_output():
             return DistillationTrainer(
                 model=model,
-                args=create_training_arguments(self.output_directory, schedule, ddp_broadcast_buffers=False),
+                args=create_training_arguments(self.job.output_directory, schedule, ddp_broadcast_buffers=False),
                 train_dataset=examples,
                 processing_class=self.tokenizer,
                 optimizers=(create_relative_optimizer(model, schedule.learning_rate), None),
@@ -214,15 +198,15 @@ class HardeningJob:
             )
 
     def _train_student(self) -> None:
-        directory, training = self.output_directory, self.training
+        directory, training = self.job.output_directory, self.job.training
         example_count = (training.steps or DISTILLATION.steps) * (training.batch_size or DISTILLATION.batch_size)
         with lock_directory(directory):
             examples, source_count = self.teacher.store_examples(
-                self.corpus,
+                self.job.corpus,
                 self.held_out,
                 directory / CHECKPOINT_DIRECTORY / "teacher",
                 max_count=example_count * get_worker_rank()[1] // EPOCH_COUNT,
-                progress=self.progress,
+                progress=self.job.progress,
             )
         development = self.teacher.create_examples(
             [pair.source for pair in self.held_out.development], keep_flagged=True
@@ -237,7 +221,7 @@ class HardeningJob:
                     "training_sentences": source_count,
                     "flagged_sentences": source_count - sum(not direction for *_, direction in examples),
                     "preserved_languages": [victim.languages.target for victim in self.directions[1:]],
-                    "folds_case": self.folds_case,
+                    "folds_case": has_case_folding(self.tokenizer),
                     "history": selector.history,
                     "selected_step": selector.get_best_evaluation()["step"],
                 }
@@ -246,4 +230,4 @@ class HardeningJob:
                 scale_update(trainer.model, self.original.model, self.config.update_scale)
                 save_merged_model(trainer, directory)
 
-        run_trainer(trainer, directory, progress=self.progress, save_model=save_best_model)
+        run_trainer(trainer, directory, progress=self.job.progress, save_model=save_best_model)

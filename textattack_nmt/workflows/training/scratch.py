@@ -3,12 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
-from pathlib import Path
 
 from transformers import MarianTokenizer
 
-from textattack_nmt.core.config.training import TrainConfig
-from textattack_nmt.core.config.victim import VictimConfig
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.languages import get_base_language
 from textattack_nmt.corpus.reading import Corpus
@@ -23,35 +20,35 @@ from textattack_nmt.training.loop import create_schedule, run_trainer
 from textattack_nmt.training.presets import PRESETS
 from textattack_nmt.training.scratch import MAX_POSITIONS, create_lm_trainer, create_victim_trainer
 from textattack_nmt.training.vocabulary import train_vocabulary
+from textattack_nmt.workflows.training.job import TrainingJob
 
 
-def train_from_scratch(
-    victim_config: VictimConfig, corpus: Corpus, seed: int, config: TrainConfig, output_directory: Path, progress: bool
-) -> None:
+def train_from_scratch(job: TrainingJob, seed: int) -> None:
+    corpus, config, output_directory = job.corpus, job.training, job.output_directory
     if not any(iterate_text_pairs(corpus)):
         raise InputError("training from scratch needs pairs with both a source and a reference")
     preset = PRESETS[config.preset]
     defaults = replace(preset, steps=preset.lm_steps) if config.task == "lm" else preset
-    schedule = create_schedule(config, defaults, seed, select_device(victim_config.device))
-    languages = {key: str(get_base_language(getattr(victim_config, key))) for key in ("src_lang", "tgt_lang")}
+    schedule = create_schedule(config, defaults, seed, select_device(job.victim_config.device))
+    languages = {key: str(get_base_language(getattr(job.victim_config, key))) for key in ("src_lang", "tgt_lang")}
     identity = create_job_identity("train", corpus.digest, None, config, seed=seed, **languages)
     initialize_output_directory(output_directory, identity)
     with lock_directory(output_directory):
         texts = chain.from_iterable(iterate_text_pairs(corpus))
         tokenizer = train_vocabulary(texts, preset.vocabulary_size, output_directory, **languages)
-    examples = store_examples(corpus, tokenizer, config.task)
+    examples = _store_examples(corpus, tokenizer, config.task)
     with suppress_library_output():
         if config.task == "lm":
             for index, directory in enumerate(output_directory / direction for direction in DIRECTIONS):
                 if not is_trained(directory):
                     trainer = create_lm_trainer(examples, tokenizer, preset, schedule, directory, reverse=bool(index))
-                    run_trainer(trainer, directory, progress=progress)
+                    run_trainer(trainer, directory, progress=job.progress)
         elif not is_trained(output_directory):
             trainer = create_victim_trainer(examples, tokenizer, preset, schedule, output_directory)
-            run_trainer(trainer, output_directory, progress=progress)
+            run_trainer(trainer, output_directory, progress=job.progress)
 
 
-def store_examples(corpus: Corpus, tokenizer: MarianTokenizer, task: str) -> ExampleStore:
+def _store_examples(corpus: Corpus, tokenizer: MarianTokenizer, task: str) -> ExampleStore:
     """Store the pairs of ``corpus``, or for the task ``lm`` the texts of both sides."""
 
     def compute_length_ratios(texts: Sequence[str]) -> list[float]:

@@ -9,6 +9,7 @@ from textattack_nmt.core.config.base import format_flag
 from textattack_nmt.core.config.data import DataConfig
 from textattack_nmt.core.config.detection import DetectorConfig
 from textattack_nmt.core.config.measure import MeasureConfig
+from textattack_nmt.core.config.noise import NaturalNoiseConfig
 from textattack_nmt.core.config.training import HardeningConfig, TrainConfig
 from textattack_nmt.core.config.victim import VictimConfig
 from textattack_nmt.core.errors import InputError
@@ -16,9 +17,13 @@ from textattack_nmt.corpus.reading import Corpus, read_corpus
 from textattack_nmt.training.attack import configure_training_attack
 from textattack_nmt.workflows.options import split_options
 from textattack_nmt.workflows.training.adversarial import train_adversarially
-from textattack_nmt.workflows.training.distillation import HardeningJob
+from textattack_nmt.workflows.training.distillation import Distillation
+from textattack_nmt.workflows.training.job import TrainingJob
 from textattack_nmt.workflows.training.scratch import train_from_scratch
 from textattack_nmt.wrappers.loading import get_languages
+
+# Distillation's searched examples: of ten typos in each word, the gradient selects the most damaging.
+DEFAULT_SEARCH = {"recipe": "gradient", "edit": "typo"}
 
 
 def train(
@@ -38,14 +43,9 @@ def train(
         progress: Whether to show progress on stderr.
         **options: The options of ``nmt-attack train``, with underscores.
     """
+    config_types = (VictimConfig, DataConfig, TrainConfig, HardeningConfig, DetectorConfig, MeasureConfig)
     victim_config, data, training, hardening, detection, measures, attack_options = split_options(
-        options | {"model": model},
-        VictimConfig,
-        DataConfig,
-        TrainConfig,
-        HardeningConfig,
-        DetectorConfig,
-        MeasureConfig,
+        options | {"model": model}, *config_types
     )
     if not all(languages := get_languages(None, victim_config)):
         raise InputError("name both languages, with --src-lang and --tgt-lang")
@@ -53,28 +53,19 @@ def train(
         raise InputError("only a --model can be trained, and --task lm takes no --model")
     if not model and (training.clean or training.lora_rank or hardening.loss or attack_options.keys() - {"seed"}):
         raise InputError("--recipe and its options fine-tune a --model; train one from scratch first, without them")
-    corpus, output_directory = read_corpus(data, *languages, pairs), Path(out)
-    if model and (hardening.loss or _select_loss(corpus, hardening)) == "distillation":
-        HardeningJob(
-            victim_config=victim_config,
-            corpus=corpus,
-            attack_options=attack_options,
-            training=training,
-            config=hardening,
-            detection=detection,
-            measures=measures,
-            output_directory=output_directory,
-            progress=progress,
-        ).run_job()
-        return output_directory
-    if flags := _list_distillation_flags(hardening):
+    job = TrainingJob(victim_config, read_corpus(data, *languages, pairs), training, Path(out), progress)
+    if model and (hardening.loss or _select_loss(job.corpus, hardening)) == "distillation":
+        noise, search_options = split_options(attack_options, NaturalNoiseConfig)
+        defaults = {"side": "source"} if "recipe" in search_options else DEFAULT_SEARCH
+        attack = configure_training_attack(search_options, defaults)
+        Distillation(job, attack, noise, hardening, detection, measures).run_job()
+    elif flags := _list_distillation_flags(hardening):
         raise InputError(f"only --loss distillation of a --model takes {', '.join(flags)}")
-    if model:
-        train_adversarially(victim_config, corpus, attack_options, training, output_directory, progress)
+    elif model:
+        train_adversarially(job, configure_training_attack(attack_options))
     else:
-        seed = configure_training_attack(attack_options).recipe.config.seed
-        train_from_scratch(victim_config, corpus, seed, training, output_directory, progress)
-    return output_directory
+        train_from_scratch(job, configure_training_attack(attack_options).recipe.config.seed)
+    return job.output_directory
 
 
 def _select_loss(corpus: Corpus, config: HardeningConfig) -> str:
