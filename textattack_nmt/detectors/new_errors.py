@@ -35,7 +35,9 @@ def find_new_errors(
         if not attacked.is_error:
             continue
         clean = clean_detections.get(error_type)
-        if clean is None:
+        if attacked.is_new is not None:
+            new_errors += [attacked] * attacked.is_new
+        elif clean is None:
             new_errors.append(attacked)
         elif not clean.is_error:
             if error_type not in graded_types or attacked.score - clean.score >= min_increase:

@@ -1,7 +1,7 @@
 """The registry of detectors, and the suite that runs all those that apply to a language pair."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pkgutil import resolve_name
 
@@ -42,6 +42,8 @@ class DetectorSuite:
     error_types: tuple[str, ...]
     unjudged_types: dict[str, str]
     context: DetectorContext
+    # The types that are judged only in part, and why. A verdict states them beside ``unjudged_types``.
+    limited_types: dict[str, str] = field(default_factory=dict, kw_only=True)
 
     @cached_property
     def critical_types(self) -> tuple[str, ...]:

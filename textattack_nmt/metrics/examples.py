@@ -85,7 +85,8 @@ def create_row_examples(row: Row, language: str | None) -> dict[str, Translation
     )
     examples = {"clean": clean, "adversarial": adversarial}
     if row.repeated_translation is not None:
-        examples["repeated"] = replace(clean, translation=row.repeated_translation)
+        repeated = Translation(row.repeated_translation, clean.is_truncated)
+        examples["repeated"] = create_attack_example(clean, (), repeated, language, word_swaps=False)
     if row.previous_translation is not None:
         clean_text = row.previous_clean_translation or row.previous_reference or ""
         examples["previous_clean"], examples["previous"] = create_pair(
