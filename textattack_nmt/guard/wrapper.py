@@ -166,7 +166,7 @@ class GuardedVictim(VictimWrapper):
             retries="retry" in self.step_names,
             glossary={term.casefold(): required for term, required in reversed(self.glossary)},
             aligner=self._aligner,
-            list_alternatives=getattr(self.delegate, "list_alternatives", self.list_alternatives),
+            list_alternatives=self.delegate.list_alternatives,
         )
 
 

@@ -6,13 +6,14 @@ from functools import cache
 
 import regex
 
-from textattack_nmt.core.records import Word
+from textattack_nmt.core.records import Edit, Word
 from textattack_nmt.guard.repair.candidates import Candidate
 from textattack_nmt.guard.repair.draft import Draft, RepairContext
 from textattack_nmt.languages.profile import LanguageProfile
 
 # A whole token, which may have a slash or a digit, as "w/o" and "b4" do.
 _TOKEN = regex.compile(r"(?<![\w'’/.-])\p{L}[\p{L}\d]*+(?:/\p{L}?+)?+(?![\w'’/-]|\.\w)")
+_AMPERSAND = regex.compile(r"(?<=\b\p{Ll}+,? )&(?= )|(?<= )&(?= \p{Ll})")
 
 
 @cache
@@ -46,6 +47,14 @@ def expand_abbreviations(drafts: Sequence[Draft], context: RepairContext) -> Non
             elif word.text.islower() or (word.text.isupper() and len(key) > 2 and " " in full_form and draft.is_noisy):
                 edits.append(word.create_edit(full_form))
         draft.apply_repairs("abbreviations", edits)
+
+
+def expand_ampersands(drafts: Sequence[Draft], context: RepairContext) -> None:
+    """An ampersand is correct in a name or a label, so it is expanded only beside a lower-case word in noisy text."""
+    for conjunction in load_expansions(context.profile).get("&", ()):
+        for draft in (draft for draft in drafts if draft.is_noisy):
+            matches = (match for match in _AMPERSAND.finditer(draft.text) if not draft.is_locked(*match.span()))
+            draft.apply_repairs("abbreviations", [Edit(*match.span(), "&", conjunction) for match in matches])
 
 
 def _starts_sentence_alone(draft: Draft, word: Word) -> bool:

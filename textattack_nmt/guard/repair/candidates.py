@@ -32,4 +32,5 @@ def estimate_word_log_prior(form: str, lexicon: Lexicon) -> float:
     log_frequency = lexicon.get_log_frequency(form)
     if lexicon.is_word(form):
         return log_frequency
-    return max(log_frequency - NONWORD_PENALTY * form.islower(), lexicon.estimate_novel_log_probability(form))
+    penalty = NONWORD_PENALTY if form.islower() and not lexicon.profile.dictionary.get_lemma(form) else 0.0
+    return max(log_frequency - penalty, lexicon.estimate_novel_log_probability(form))

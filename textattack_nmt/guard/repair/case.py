@@ -9,6 +9,7 @@ import regex
 from textattack_nmt.core.records import Edit, Word, apply_edits
 from textattack_nmt.guard.repair.context_model import Slot
 from textattack_nmt.guard.repair.draft import Draft, RepairContext
+from textattack_nmt.guard.repair.lexicon import FUNCTION_WORD_LOG_FREQUENCY
 
 # In log units. A form whose prior leads by more than this is taken without reading the context.
 DECISIVE_PRIOR = 2.5
@@ -16,6 +17,7 @@ DECISIVE_PRIOR = 2.5
 NOISY_MARGIN, CLEAN_MARGIN = 2.5, 5.0
 # A shorter text without final punctuation is a label, whose case is left as it is.
 MIN_SENTENCE_WORDS = 3
+_BETWEEN_LOWERCASE_WORDS = regex.compile(r"(?<=\b\p{Ll}+ )\p{L}+ \p{Ll}")
 _PART = regex.compile(r"(?<![\p{L}\p{M}]['’]?)[\p{L}\p{M}]+|(?<=\b\p{L}['’])[\p{L}\p{M}]{3,}")
 
 
@@ -32,7 +34,7 @@ def lower_uppercase_sentences(drafts: Sequence[Draft], context: RepairContext) -
 
 def restore_case(drafts: Sequence[Draft], context: RepairContext) -> None:
     selected = [draft for draft in drafts if not draft.was_uppercase and _is_sentence(draft)]
-    _choose_forms(selected, context, list(map(_lacks_case, selected)))
+    _choose_forms(selected, context, [draft.lacks_case for draft in selected])
     for draft in selected:
         _capitalize_start(draft, context)
 
@@ -48,10 +50,6 @@ def _is_uppercase(draft: Draft, context: RepairContext) -> bool:
         return False
     dictionary_words = [word for word in words if context.profile.is_word(word.lower())]
     return 5 * len(dictionary_words) >= 2 * len(words) and sum(map(len, dictionary_words)) > 3 * (len(words) == 1)
-
-
-def _lacks_case(draft: Draft) -> bool:
-    return draft.starts_in_lowercase and not any(word.text.istitle() and len(word.text) > 1 for word in draft.words)
 
 
 def _lower_words(draft: Draft, context: RepairContext) -> str:
@@ -128,6 +126,8 @@ def _list_forms(draft: Draft, word: Word, margin: float, context: RepairContext)
         return {word.text.upper(): 0.0} if text[word.end : word.end + 2] not in (".e", ") ") else {}
     if word.text.isupper() and len(word.text) > 1:
         return _list_emphasis_forms(draft, word, context)
+    if word.text.istitle() and margin != CLEAN_MARGIN:
+        return _list_function_word_forms(draft, word, context)
     if not word.text.islower() or (len(word.text) == 1 and margin):
         return {}
     if len(word.text) == 1 and text[word.end : word.end + 1] == "." and word.end + 1 < len(text):
@@ -136,9 +136,20 @@ def _list_forms(draft: Draft, word: Word, margin: float, context: RepairContext)
     if margin == CLEAN_MARGIN and profile.is_word(word.text) and profile.dictionary.excludes_names:
         return {}
     priors = _compute_priors(word.text, context)
-    if margin and priors[word.text] > -margin / 2 + (margin == NOISY_MARGIN) * 0.0:
+    if margin and priors[word.text] > -margin / 2:
         return {}
     return priors | {word.text: priors[word.text] + margin}
+
+
+def _list_function_word_forms(draft: Draft, word: Word, context: RepairContext) -> dict[str, float]:
+    """A capitalized function word between lower-case words is a typo, unless it is also a name, as "May" is."""
+    lowercase = context.profile.lowercase_text(word.text)
+    is_isolated = _BETWEEN_LOWERCASE_WORDS.match(draft.text, word.start) and len(word.text) > 1
+    if not is_isolated or context.lexicon.get_log_frequency(lowercase) < FUNCTION_WORD_LOG_FREQUENCY:
+        return {}
+    if context.profile.names.noun_suffixes or _compute_priors(lowercase, context).get(word.text, 0) > -DECISIVE_PRIOR:
+        return {}
+    return {lowercase: 0.0, word.text: 0.0}
 
 
 def _list_emphasis_forms(draft: Draft, word: Word, context: RepairContext) -> dict[str, float]:

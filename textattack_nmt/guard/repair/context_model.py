@@ -41,9 +41,7 @@ class ContextModel:
     @lru_cache(maxsize=65_536)  # noqa: B019
     def encode_form(self, form: str) -> list[int]:
         """Return the token ids of ``form``: a word after a space, or punctuation after a word."""
-        if form[0].isalnum():
-            return self._tokenizer.encode(f" {form}", add_special_tokens=False).ids
-        return self._tokenizer.encode(f" a{form}", add_special_tokens=False).ids[1:]
+        return self._encode_text(form, continues_word=True)
 
     def estimate_log_prior(self, form: str) -> float:
         """Return a case-sensitive log frequency. Token ids are in order of frequency, so Zipf's law gives it."""
@@ -86,14 +84,14 @@ class ContextModel:
         return {index: (window, items) for index, items in positions.items() if items[-1] <= MAX_TOKENS}
 
     def _encode_context(self, text: str, start: int, end: int) -> list[int]:
-        context = text[start:end].rstrip().replace("’", "'")
-        if not context:
-            return []
-        # After a slot, the prefix "a" stops the tokenizer from treating punctuation as the start of a word.
-        ids = self._tokenizer.encode(
-            f" a{context}" if start and not context[0].isalnum() else f" {context}", None, False, False
-        ).ids
-        return ids[1:] if start and not context[0].isalnum() else ids
+        # Forms are scored as they are encoded after a space, so a slot at the start must follow a sentence.
+        context = text[start:end].rstrip().replace("’", "'") if end else "."
+        return self._encode_text(context, continues_word=bool(start or not end)) if context else []
+
+    def _encode_text(self, text: str, *, continues_word: bool) -> list[int]:
+        """The prefix "a" stops the tokenizer from treating punctuation as the start of a word."""
+        has_prefix = continues_word and not text[0].isalnum()
+        return self._tokenizer.encode(" a"[: 1 + has_prefix] + text, add_special_tokens=False).ids[has_prefix:]
 
     def _transform_states(self, states: np.ndarray) -> np.ndarray:
         """Apply the dense layer, GELU and layer normalization of RoBERTa's output head."""

@@ -62,6 +62,13 @@ class Draft:
         return first is not None and first == self.all_words[0] and first.text.islower() and self.text[0] != "."
 
     @property
+    def lacks_case(self) -> bool:
+        """Whether the writer used no capitals, so that a lower-case word may be a name."""
+        return self.starts_in_lowercase and not any(
+            word.text.istitle() and word.text[1:2].isalpha() for word in self.words
+        )
+
+    @property
     def is_noisy(self) -> bool:
         """Whether there is evidence of careless typing, which makes further noise more probable."""
         return bool(self.repairs) or self.starts_in_lowercase

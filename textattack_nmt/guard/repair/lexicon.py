@@ -18,6 +18,7 @@ INDEXED_WORD_COUNT = 60_000
 UNLISTED_LOG_FREQUENCY, UNIFORM_LOG_FREQUENCY = log(2e-8), log(1e-5)
 # A frequency list has typos, and a dictionary has gaps. Above this frequency a string is a word in any case.
 COMMON_LOG_FREQUENCY = log(2e-5)
+FUNCTION_WORD_LOG_FREQUENCY = log(5e-4)
 NOVEL_WORD_LOG_RATE = log(0.01)
 NGRAM_ORDER, NGRAM_SMOOTHING = 4, 4.0
 

@@ -14,6 +14,7 @@ _UNPUNCTUATED_END = regex.compile(r"(?r)(?<=[\p{L}\d%)])(?=[\"”]?\Z)")
 # A shorter text may be a label, a heading or a menu item: with evidence of noise, and without.
 MIN_NOISY_WORDS, MIN_CLEAN_WORDS = 3, 14
 MIN_FINAL_MARK_LOG_PROBABILITY = log(0.5)
+QUESTION_MARGIN = 1.0
 
 
 def restore_punctuation(drafts: Sequence[Draft], context: RepairContext) -> None:
@@ -27,7 +28,7 @@ def restore_punctuation(drafts: Sequence[Draft], context: RepairContext) -> None
             slots.append(Slot(draft.text, end.start(), end.start(), [".", "?", "!"]))
     for draft, slot, scores in zip(selected, slots, context.model.score_slots(slots), strict=True):
         if draft.is_noisy or max(scores.values(), default=-inf) > MIN_FINAL_MARK_LOG_PROBABILITY:
-            mark = "?" if scores.get("?", -inf) > scores.get(".", -inf) else "."
+            mark = "?" if scores.get("?", -inf) > scores.get(".", -inf) + QUESTION_MARGIN else "."
             word = draft.all_words[-1]
             old = draft.text[word.start : slot.end]
             draft.apply_repairs("punctuation", [Edit(word.start, slot.end, old, old + mark)])

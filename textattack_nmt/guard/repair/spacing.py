@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from math import log
+from math import inf, log
 
 import regex
 
 from textattack_nmt.core.records import Edit
 from textattack_nmt.guard.repair.candidates import Candidate, estimate_word_log_prior
 from textattack_nmt.guard.repair.draft import Draft, RepairContext
+from textattack_nmt.guard.repair.lexicon import FUNCTION_WORD_LOG_FREQUENCY
 
 _SPACE_BEFORE_MARK = regex.compile(r"(?<=[\p{L}\d]) ([,.;:!?])(?=\s|$)|(?<=\p{L}) (,)(?=\p{L})")
 _MISSING_SPACE = regex.compile(r"(?<=\p{L}{2})[,;!?](?=\p{L})|(?<=(?<![\w./@-])\p{L}\p{Ll}{2,})\.(?=\p{Lu}\p{Ll}*+\s)")
@@ -63,13 +64,10 @@ def propose_splits(word: str, context: RepairContext) -> Iterator[Candidate]:
         return
     for index in range(1, len(word)):
         head, tail = word[:index], word[index:]
-        is_case_boundary = head[-1].islower() and tail[0].isupper()
-        if (head.isupper() and len(head) > 1) or not all(
-            lexicon.is_word(part) or part[0].isupper() for part in (head, tail)
-        ):
+        log_frequencies = [lexicon.get_log_frequency(part) for part in (head, tail)]
+        if -inf in log_frequencies or not all(lexicon.is_word(part) or part.istitle() for part in (head, tail)):
             continue
-        # Without a function word, the pair may be a compound, a brand or an identifier.
-        if max(map(lexicon.get_log_frequency, (head, tail))) > log(1e-3):
-            yield Candidate("spacing", f"{head} {tail}", MISSING_SPACE_LOG_PROBABILITY + 2 * is_case_boundary)
-        elif tail.islower() and min(len(head), len(tail)) > 2 and has_open_compounds:
-            yield Candidate("spacing", f"{head} {tail}", MISSING_SPACE_LOG_PROBABILITY)
+        # Without a function word, the pair may be a compound, a name or an identifier.
+        has_function_word = max(log_frequencies) > FUNCTION_WORD_LOG_FREQUENCY
+        if has_function_word or (has_open_compounds and word.islower() and min(len(head), len(tail)) > 2):
+            yield Candidate("spacing", f"{head} {tail}", MISSING_SPACE_LOG_PROBABILITY + 2 * tail.istitle())

@@ -67,6 +67,7 @@ class RepairStep:
             ("apostrophes" in steps, apostrophes.restore_apostrophes),
             (bool(proposers), WordCorrector(proposers)),
             ("case" in steps, case.restore_case),
+            ("abbreviations" in steps, abbreviations.expand_ampersands),
             ("punctuation" in steps, punctuation.restore_punctuation),
         ]
         self.repairers = [repairer for is_enabled, repairer in repairers if is_enabled]

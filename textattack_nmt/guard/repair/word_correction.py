@@ -6,6 +6,7 @@ from functools import lru_cache
 from math import exp, inf, log
 
 import regex
+from rapidfuzz.distance import OSA
 
 from textattack_nmt.core.records import Word, apply_edits, map_offset
 from textattack_nmt.guard.repair.candidates import Candidate, Proposer, estimate_word_log_prior
@@ -20,9 +21,10 @@ CONTEXT_WEIGHT = 0.8
 # The gain of a word that is not one token, whose probability the model cannot give.
 MULTITOKEN_GAIN = -1.0
 # What a candidate must win by: against a dictionary word, and against a word that may be a name.
-DICTIONARY_WORD_MARGIN, NAME_MARGIN, UNCASED_NAME_MARGIN = 2.0, 4.0, 1.0
+DICTIONARY_WORD_MARGIN, NAME_MARGIN, UNCASED_NAME_MARGIN = 2.0, 4.0, 1.5
 # A capitalized word that is more frequent than this is a known name, and is never changed.
 KNOWN_NAME_LOG_FREQUENCY = log(1e-7)
+FREQUENT_NAME_LOG_FREQUENCY = log(2e-6)
 # A word that the model sees is checked under a mask if it rates a candidate within this of the word.
 VISIBLE_WORD_MARGIN = 5.0
 MAX_WORD_LENGTH, MAX_CANDIDATES = 30, 24
@@ -93,8 +95,9 @@ def _estimate_typo_rate(draft: Draft) -> float:
 
 
 def _split_words(draft: Draft, context: RepairContext) -> Iterator[Word]:
-    """Yield the parts of hyphenated words, without an elided article such as the "l'" of "l'homme"."""
+    """Yield the parts of hyphenated words, without the "l'" of "l'homme" or the "'s" of "Menga's"."""
     elisions = context.profile.get_words("guard", "elisions")
+    possessive = context.profile.get_section("guard").get("possessive")
     for word in draft.words:
         if word.text.isalpha():
             yield word
@@ -102,9 +105,10 @@ def _split_words(draft: Draft, context: RepairContext) -> Iterator[Word]:
         for part in _PART.finditer(word.text):
             head, _, tail = part[0].replace("’", "'").partition("'")
             start = part.start() + (len(head) + 1 if tail and head.lower() in elisions else 0)
+            end = part.start() + len(head) if head.istitle() and f"'{tail}" == possessive else part.end()
             # A short part is often a prefix or a clitic, as in "co-op" or "într-o".
-            if part.end() - start > 3 or "-" not in word.text:
-                yield Word(word.start + start, word.start + part.end(), word.text[start : part.end()])
+            if end - start > 3 or "-" not in word.text:
+                yield Word(word.start + start, word.start + end, word.text[start:end])
 
 
 @lru_cache(maxsize=16_384)
@@ -130,10 +134,17 @@ def _get_margin(draft: Draft, word: Word, candidate: Candidate, context: RepairC
     is_word = lexicon.is_word(word.text)
     if word.text.islower() or not profile.is_cased:
         if is_word and len(word.text) > 1:
-            # A typo that removes a negation or changes a number would be worse to guess wrongly than to leave.
+            # A wrong guess that adds or removes a negation, or changes a number, is worse than the typo.
             is_critical = profile.is_negation(word.text) != profile.is_negation(candidate.form)
             return DICTIONARY_WORD_MARGIN * (2 if is_critical or profile.is_number(word.text) else 1)
-        return UNCASED_NAME_MARGIN if draft.text.islower() or not profile.is_cased else 0.0
+        if profile.is_cased and not draft.lacks_case:
+            return 0.0
+        is_known_name = profile.dictionary.get_lemma(word.text.title()) and not profile.dictionary.get_lemma(word.text)
+        if is_known_name and len(word.text) > 3:
+            return 2 * NAME_MARGIN
+        return UNCASED_NAME_MARGIN if all(map(profile.is_word, candidate.form.split())) else 2 * NAME_MARGIN
+    if candidate.log_likelihood > 1 and not is_word and not profile.dictionary.get_lemma(word.text):
+        return 0.0  # A listed misspelling, such as "Goverment".
     is_ambiguous = profile.names.is_ambiguous(word.text, draft.text, word.start)
     is_common_word = is_ambiguous and all(map(profile.is_word, candidate.form.split()))
     if is_word or candidate.step == "abbreviations":
@@ -141,7 +152,14 @@ def _get_margin(draft: Draft, word: Word, candidate: Candidate, context: RepairC
         return NAME_MARGIN if is_common_word and is_initial else inf
     if lexicon.get_log_frequency(word.text) > KNOWN_NAME_LOG_FREQUENCY and not (is_common_word and len(word.text) < 5):
         return inf
-    return NAME_MARGIN / 2 if is_common_word else NAME_MARGIN
+    # A distant or rare neighbour of an unknown name is another name.
+    is_permutation = sorted(word.text) == sorted(candidate.form)
+    if not is_permutation and OSA.distance(word.text, candidate.form) > 1:
+        return inf
+    if is_common_word:
+        return NAME_MARGIN / 2
+    is_frequent = lexicon.get_log_frequency(candidate.form.split()[0]) > FREQUENT_NAME_LOG_FREQUENCY
+    return NAME_MARGIN if is_frequent or is_permutation else inf
 
 
 def _needs_context(site: Site) -> bool:
