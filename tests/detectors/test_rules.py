@@ -77,7 +77,8 @@ ERRORS = [
     ("glossary", "en-de", "Open a savings account.", "Eröffne ein Konto.", "savings account", None),
 ]  # fmt: skip
 CORRECT = [
-    ("en-ru", "{n, plural, one {# day} other {# days}}", "{n, plural, one {# день} few {# дня} other {# дней}}"),
+    ("en-ru", "{n, plural, one {# day} other {# days}}",
+     "{n, plural, one {# день} few {# дня} many {# дней} other {# дня}}"),
     ("en-de", REPORT, BERICHT),
     ("en-de", "It costs 1,234.50 euros.", "Es kostet 1.234,50 Euro."),
     ("en-fr", "It has 12,000 seats.", "Il compte 12 000 places."),

@@ -13,13 +13,15 @@ EXAMPLES = {
         "%s", "%d", "%1$s", "%(file)s", "%.2f", "%-10s", "%lld", "%@", "%%", "%PATH%", "%{count}", "{}", "{0}",
         "{name}", "{0:>8.2f}", "{user.name!r}", "{n, number, integer}", "{{user_name}}", "{{ user | upper }}",
         "{% if a %}", "${target}", "#{id}", "$name", "$t(menu.save)", "{!Account.Name}", "{ $count }", "<%= title %>",
+        "%,d", "%1$tY", "%[2]v", "%+v", "%*d", "%#@files@", "%<PRIu64>", "%n", "%1", "%L2",
+        "{ NUMBER($n) }", "{ -brand }",
     ],
     "markup": ["<b>", "</b>", "<br/>", '<a href="/a?b=1" title="x > y">', "<sep>", "<0>", "<!-- note -->", "[/url]"],
     "entity": ["&amp;", "&nbsp;", "&#160;", "&#xA0;"],
     "url": ["https://example.org/a_(b)?c=%20d#e", "www.example.de/a", "example.com", "a.example.org/b", "ftp://"],
     "address": ["desk@example.org", "first.last+1@mail.example.co.uk", "192.0.2.1"],
     "handle": ["@user_1", "#MeToo", "#Köln"],
-    "code": ["`make install`", "row_count", "os.getcwd()", "--dry-run", "/usr/local/bin", "notes.txt", r"C:\Users\a"],
+    "code": ["`make all`", "row_count", "os.getcwd()", "--dry-run", "-f", "/usr/bin", "notes.txt", r"C:\Users\a"],
     "emoji": ["🙂", "ℹ️", "👩🏽‍💻", "🇩🇪", "1️⃣", "❤"],
     "tag": [">>deu<<", ">>cmn_Hans<<", "<2de>", "<2zh_Hant>", "__de__"],
     "number": ["14", "3.2", "$1,250.50", "1.250,50 €", "1 250 000", "1’250", "-5", "50 %", "%50", "12:30", "१२३"],
@@ -71,6 +73,17 @@ def test_icu_syntax_is_protected_and_its_messages_are_not():
     ]  # fmt: skip
 
 
+def test_fluent_syntax_is_protected_and_its_variants_are_not():
+    text = "You have { $n ->\n    [one] one file\n   *[other] { $n } files\n}."
+    assert [span for span, _ in find_span_texts(text)] == ["{ $n ->\n    [one] ", "\n   *[other] ", "{ $n }", "\n}"]
+
+
+def test_markdown_delimiters_are_protected_and_their_text_is_not():
+    text = "Read **the [guide](/a_(b)_c)**, ![a _red_ bike](b.png), 2 * 3 * 4, *.py or f**k."
+    spans = [span for span, kind in find_span_texts(text) if kind != "number"]
+    assert spans == ["**", "[", "](/a_(b)_c)", "**", "![", "_", "_", "](b.png)"]
+
+
 def test_content_of_a_code_element_is_code():
     assert find_span_texts("<code>git add</code>")[1] == ("git add", "code")
 
@@ -100,5 +113,5 @@ def test_spans_are_sorted_and_disjoint(text):
 @settings(max_examples=300)
 @given(SYNTAX_TEXT)
 def test_triggers_skip_only_rules_that_cannot_match(text):
-    assume("plural" not in text)
+    assume("plural" not in text and "%1" not in text and text.count("_") < 2)
     assert [span[:2] for span in find_protected_spans(text)] == [match.span() for match in ALL_RULES.finditer(text)]

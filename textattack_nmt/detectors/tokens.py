@@ -5,7 +5,7 @@ from functools import lru_cache
 from textattack_nmt.core.records import Span
 from textattack_nmt.languages.scripts import UNSPACED_SCRIPTS as UNSPACED_SCRIPTS
 from textattack_nmt.languages.scripts import lowercase_text, select_token_pattern
-from textattack_nmt.text.protected_spans import ProtectedSpan, find_protected_spans
+from textattack_nmt.text.protected_spans import ProtectedSpan, find_protected_spans, mask_message_syntax
 
 PROTECTED_KINDS = ("placeholder", "markup", "entity", "url", "address")
 CACHE_SIZE = 2048
@@ -18,10 +18,8 @@ def get_protected_spans(text: str) -> tuple[ProtectedSpan, ...]:
 
 @lru_cache(CACHE_SIZE)
 def mask_protected_spans(text: str) -> str:
-    """Replace placeholders, tags, entities, URLs and addresses with spaces."""
-    for span in get_protected_spans(text):
-        text = text[: span.start] + " " * (span.end - span.start) + text[span.end :]
-    return text
+    """Replace placeholders, tags, entities, URLs, addresses and the further branches of plurals with spaces."""
+    return mask_message_syntax(text, get_protected_spans(text))
 
 
 @lru_cache(CACHE_SIZE)

@@ -5,6 +5,9 @@ Every repetition is bounded, possessive, or anchored at the start of a token, so
 
 from typing import NamedTuple
 
+from textattack_nmt.text.messages.markup import LINK_PATTERN
+from textattack_nmt.text.messages.printf import PRINTF_PATTERN
+
 
 class SpanRule(NamedTuple):
     """``pattern`` is tried only on text in which ``TRIGGER`` finds one of the characters of ``triggers``."""
@@ -23,19 +26,12 @@ _START = rf"(?<!{_ALPHANUMERIC})"
 _END = rf"(?!{_ALPHANUMERIC})"
 _IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_]*+"
 
-# No space flag, and no digit before the percent sign: "50% der" and "50%ige" are percentages.
-_PRINTF_FORMAT = r"[-+#0]{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?(?:hh?|ll?|[Lzjt])?"
-_CONVERSION = "[diuoxXfFeEgGcspr@]"
-_PRINTF = (
-    rf"%(?:\d{{1,2}}\$|\([\w.-]{{1,64}}\)|<\w{{1,64}}>){_PRINTF_FORMAT}{_CONVERSION}"
-    rf"|%%|%#@\w{{1,64}}@|%[A-Z_][A-Z0-9_]{{1,64}}%"
-    rf"|(?<!\d)%{_PRINTF_FORMAT}{_CONVERSION}(?![{_LATIN}])"
-    r"|(?<!\d)(?<!\d\s)%(?:[sd]|\.\df)"
-)
 _BRACE = (
     r"\{\{\{[^{}]{1,200}+\}\}\}|\$?\{\{[^{}]{1,200}+\}\}|\{%[^{}]{1,200}?%\}|[$#%]\{[^{}]{1,200}+\}|\{![^{}]{1,200}+\}"
-    r"|\{ ?[$@#/]?[\w.\[\]-]{0,80}+(?:![rsa])?(?::[^{}]{0,40}+)?"
-    r"(?: ?, ?(?:-?\d+|number|date|time|duration|ordinal|spellout)(?:[ ,:][^{}]{0,60}+)?)? ?\}"
+    r"|\{ {0,4}+[$@#/]?[\w.\[\]-]{0,80}+(?:![rsa])?(?::(?:[^{}]|\{\w{0,40}+\}){0,40}+)?"
+    r"(?: {0,4}+, {0,4}+(?:-?\d+|number|date|time|duration|ordinal|spellout)(?:[ ,:][^{}]{0,60}+)?)? {0,4}+\}"
+    # Fluent's function calls, terms with arguments, and string literals.
+    r"""|\{ ?(?:[A-Z]{2,20}+|-[\w-]{1,80}+)\([^{}()]{0,200}+\) ?\}|\{ ?"[^"\n]{0,20}+" ?\}"""
 )
 # Two or three capitals after a dollar sign are a currency, as in "5 $US".
 _DOLLAR = rf"\$t\([^()]{{1,100}}+\)|{_START}\$(?![A-Z]{{2,3}}{_END}){_IDENTIFIER}(?:\.{_IDENTIFIER})*+\$?"
@@ -73,16 +69,23 @@ _NUMBER = (
 # These stand for any digit and any emoji.
 DIGIT_TRIGGER = "0"
 EMOJI_TRIGGER = "🙂"
+# This stands for a text with "%1" or "%L". In any other, "%5" is a Turkish percentage and no argument of Qt.
+QT_TRIGGER = "Q"
 
 # Of the rules that match at one offset, the first wins.
 SPAN_RULES = (
     SpanRule("tag", "<", r">>[a-z]{2,3}(?:[_-][A-Za-z]{2,4}){0,2}<<|<2[a-z]{2,3}(?:[_-][A-Za-z]{2,4}){0,2}>"),
     SpanRule("tag", "_", rf"{_START}__[a-z]{{2,3}}(?:_[A-Z][a-z]{{3}})?__{_END}"),
-    SpanRule("code", "`", rf"```[^`]{{1,2000}}+```|{_START}(?<!`)`[^`\s][^`\n]{{0,300}}+`(?!`|[{_LATIN}]{{2}})"),
+    SpanRule(
+        "code", "`", rf"```[^`]{{1,2000}}+```|{_START}(?<!`)`[^`\s][^`\n]{{0,300}}+(?<![\s(\[])`(?!`|[{_LATIN}]{{2}})"
+    ),
     SpanRule("code", "<", _CODE_CONTENT),
     SpanRule("placeholder", "<", r"<%[^<>]{1,200}?%>"),
     SpanRule("markup", "<", _ELEMENT),
     SpanRule("markup", "[", _BBCODE),
+    SpanRule("markup", "[", LINK_PATTERN),
+    # An XLIFF mark or an Android element whose content must not be translated.
+    SpanRule("code", "<", r'(?<=<mrk translate="no">)[^<]++(?=</mrk>)'),
     SpanRule("entity", "&", r"&(?:[A-Za-z][A-Za-z0-9]{1,31}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});"),
     SpanRule("url", "/", rf"(?<![A-Za-z])[A-Za-z]{{2,12}}+://(?:{_URL_PATH})?"),
     SpanRule("address", "@", rf"(?:mailto:)?{_EMAIL}"),
@@ -90,25 +93,28 @@ SPAN_RULES = (
     SpanRule("url", ".", rf"{_HOST}(?:com|org|net|edu|gov|io|co\.uk){_END}(?:(?=/){_URL_PATH})?"),
     SpanRule("address", ".", _IP_ADDRESS),
     SpanRule("placeholder", "{", _BRACE),
-    SpanRule("placeholder", "%", _PRINTF),
+    SpanRule("placeholder", "%", PRINTF_PATTERN),
+    SpanRule("placeholder", QT_TRIGGER, r"%L\d{1,2}(?!\d)|%Ln|(?<!%)%[1-9](?![\d$]|[.,]\d)"),
     SpanRule("placeholder", "$", _DOLLAR),
     SpanRule("handle", "@#", rf"{_START}(?<![&@#])[@#](?!\d){_ALPHANUMERIC}{{2,}}+"),
     SpanRule("code", "\\", rf"{_START}[A-Z]:(?:\\{_PATH_SEGMENT})++|\\[nrt]"),
-    SpanRule("code", "/", rf"(?<![^\s(>\"'])(?:~|\.\.?)?(?:/{_PATH_SEGMENT}){{2,}}+/?{_END}"),
+    SpanRule("code", "/", rf"(?<![^\s(>\"'“‘])(?:~|\.\.?)?(?:/{_PATH_SEGMENT}){{2,}}+/?{_END}"),
     SpanRule("code", ".", rf"{_START}(?<![.-])(?:[A-Za-z0-9_-]{{1,64}}+\.){{1,4}}{_EXTENSION}{_END}"),
     SpanRule("code", "(", rf"{_START}(?<!\.){_IDENTIFIER}(?:\.{_IDENTIFIER})*+\(\)"),
     SpanRule("code", "_", rf"{_START}_*+[A-Za-z][A-Za-z0-9]*+(?:_++[A-Za-z0-9]++)++{_END}"),
-    SpanRule("code", "-", r"(?<![^\s(>])--[a-z][a-z0-9-]++(?<!-)"),
+    SpanRule("code", "-", rf"(?<![^\s(>\[|\"'“‘])(?:--[a-z][a-z0-9-]++(?<!-)|-[A-Za-z]{_END}(?![-'’]))"),
     SpanRule("emoji", EMOJI_TRIGGER, _EMOJI),
     SpanRule("number", DIGIT_TRIGGER, _NUMBER),
 )
 
 # The most characters that precede the first trigger of a span, as in "-€ 5". Other kinds have no limit.
-MAX_PREFIX_LENGTHS = {"placeholder": 0, "markup": 0, "entity": 0, "handle": 0, "emoji": 1, "number": 3}
+MAX_PREFIX_LENGTHS = {"placeholder": 0, "markup": 1, "entity": 0, "handle": 0, "emoji": 1, "number": 3}
 
-# Three characters count only as in ".com", "0.2.1", "()" and "--". A leading character class is the fastest scan,
+# Three characters count only in ".com", "0.2.1", "()", "--" and " -f". A leading character class is the fastest scan,
 # and one of ASCII characters alone is a table lookup.
 _ASCII_TRIGGERS = r"<_`\[&/@{%$#\\0-9.(\-"
-_TRIGGER_CONTEXT = r"(?:(?<![.(-])|(?<=\.)(?=[A-Za-z]{2}|\d{1,3}\.\d)|(?<=\()(?=\))|(?<=-)(?=-))"
+_TRIGGER_CONTEXT = (
+    r"(?:(?<![.(-])|(?<=\.)(?=[A-Za-z]{2}|\d{1,3}\.\d)|(?<=\()(?=\))|(?<=-)(?=-)|(?<=-)(?<!\w-)(?=[A-Za-z]))"
+)
 ASCII_TRIGGER = f"[{_ASCII_TRIGGERS}]{_TRIGGER_CONTEXT}"
 TRIGGER = rf"[{_ASCII_TRIGGERS}\d\ufe0f{_PICTOGRAPHS}]{_TRIGGER_CONTEXT}"

@@ -2,17 +2,20 @@
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from textattack_nmt.core.errors import InputError
-from textattack_nmt.text.icu_messages import find_icu_syntax
+from textattack_nmt.core.records import Span
+from textattack_nmt.text.messages.choices import find_syntax_spans, parse_message
+from textattack_nmt.text.messages.markup import find_emphasis_delimiters
 from textattack_nmt.text.protected_patterns import (
     ASCII_TRIGGER,
     DIGIT_TRIGGER,
     EMOJI_TRIGGER,
     MAX_PREFIX_LENGTHS,
+    QT_TRIGGER,
     SPAN_RULES,
     TRIGGER,
 )
@@ -20,6 +23,7 @@ from textattack_nmt.text.protected_patterns import (
 PROTECTED_KINDS = ("placeholder", "markup", "entity", "url", "address", "handle", "code", "emoji", "tag", "number")
 
 _TRIGGER, _ASCII_TRIGGER = re.compile(TRIGGER), re.compile(ASCII_TRIGGER)
+_QT_ARGUMENT = re.compile(r"%(?:L|1(?![\d$]|[.,]\d))")
 
 
 class ProtectedSpan(NamedTuple):
@@ -35,15 +39,29 @@ def find_protected_spans(
 ) -> list[ProtectedSpan]:
     """Return the sorted, disjoint spans of ``text`` that are of one of ``kinds`` or match one of ``patterns``.
 
-    An ICU ``plural`` or ``select`` argument gives one placeholder span for each piece of syntax between its messages.
+    An ICU or Fluent choice gives one placeholder span for each piece of syntax between its branches, and a Markdown
+    link or emphasis gives a markup span on each side of its text.
     Raise ``InputError`` if one of ``patterns`` is not a regular expression.
     """
     triggers = (_ASCII_TRIGGER if text.isascii() else _TRIGGER).findall(text)
     spans = _find_builtin_spans(text, frozenset(triggers), tuple(kinds)) if triggers else []
+    if ("*" in text or "_" in text or "~" in text) and "markup" in kinds:
+        delimiters = find_emphasis_delimiters(mask_spans(text, (span[:2] for span in spans), "\0"))
+        spans = sorted([*spans, *(ProtectedSpan(*span, "markup") for span in delimiters)])
     if not patterns:
         return spans
     matches = (match for pattern in patterns for match in compile_user_pattern(pattern).finditer(text))
     return _remove_overlaps([*spans, *(ProtectedSpan(*match.span(), "pattern") for match in matches)])
+
+
+def mask_spans(text: str, spans: Iterable[Span], character: str = " ") -> str:
+    """Replace each character of ``spans``, which are sorted by their start, with ``character``."""
+    pieces, position = [], 0
+    for start, end in spans:
+        if end > position:
+            pieces += [text[position:start], character * (end - max(start, position))]
+            position = end
+    return "".join(pieces) + text[position:]
 
 
 @lru_cache(maxsize=256)
@@ -55,13 +73,13 @@ def compile_user_pattern(pattern: str) -> re.Pattern[str]:
 
 
 def _find_builtin_spans(text: str, triggers: frozenset[str], kinds: tuple[str, ...]) -> list[ProtectedSpan]:
-    if "{" in text and "placeholder" in kinds and (icu_spans := find_icu_syntax(text)):
-        # Mask the syntax, or the message in "one {file}" would match as a brace placeholder.
-        characters = list(text)
-        for start, end in icu_spans:
-            characters[start:end] = "\0" * (end - start)
-        syntax = [ProtectedSpan(start, end, "placeholder") for start, end in icu_spans]
-        return _remove_overlaps(syntax + _scan_text("".join(characters), triggers, kinds))
+    if "%" in triggers and _QT_ARGUMENT.search(text):
+        triggers |= {QT_TRIGGER}
+    if "{" in triggers and "placeholder" in kinds and (message := parse_message(text)).choices:
+        syntax_spans = sorted(find_syntax_spans(text, message))
+        # Mask the syntax, or the branch in "one {file}" would match as a brace placeholder.
+        spans = _scan_text(mask_spans(text, syntax_spans, "\0"), triggers, kinds)
+        return _remove_overlaps([*(ProtectedSpan(*span, "placeholder") for span in syntax_spans), *spans])
     return _scan_text(text, triggers, kinds)
 
 
@@ -96,3 +114,17 @@ def _remove_overlaps(spans: list[ProtectedSpan]) -> list[ProtectedSpan]:
             disjoint_spans.append(ProtectedSpan(max(start, covered_end), end, kind))
             covered_end = end
     return disjoint_spans
+
+
+def mask_message_syntax(text: str, spans: Iterable[ProtectedSpan]) -> str:
+    """Replace ``spans`` with spaces, and every branch of a plural but its default, since languages differ in those.
+
+    "%1" stays, since it may be a Turkish percentage.
+    """
+    masked_spans = [
+        (start, end) for start, end, _ in spans if text[start] != "%" or not text[start + 1 : end].isdigit()
+    ]
+    for choice in parse_message(text).iterate_choices():
+        if choice.kind != "select":
+            masked_spans += [branch[:2] for selector, branch in choice.branches.items() if selector != choice.default]
+    return mask_spans(text, sorted(masked_spans))

@@ -1,0 +1,76 @@
+"""Markdown links and emphasis, and the code, flags and paths that a translation must copy."""
+
+import re
+from collections.abc import Iterator
+
+from textattack_nmt.core.records import LanguagePair, TranslationExample
+from textattack_nmt.detectors.messages import Description, describe_mismatch, quote_items
+from textattack_nmt.detectors.syntax.items import count_occurrences, find_items
+from textattack_nmt.text.messages.accelerators import find_accelerator
+from textattack_nmt.text.messages.markup import count_markdown_elements
+from textattack_nmt.text.protected_spans import PROTECTED_KINDS, find_protected_spans
+
+_HEADING = re.compile(r"^#{2,6} ", re.MULTILINE)
+# What a usage line or an example asks the reader to fill in is translated: FILE_NAME, [file_name], /path/to/file.
+_METAVARIABLE = re.compile(r"(?i:path.to|example|foo|\b(?:my|your|some)[_-]?(?:file|dir))")
+_USAGE = re.compile(r"(?<!\w)--?[A-Za-z]|[Uu]sage:|\n")
+_CODE_KINDS = tuple(kind for kind in PROTECTED_KINDS if kind not in ("number", "emoji"))
+
+
+def check_markdown(example: TranslationExample, languages: LanguagePair) -> Iterator[Description]:
+    source, translation = example.source, example.translation
+    delimiters = [item for item in find_items(source) if item.kind == "markdown"]
+    if delimiters or ("**" in translation and "*" not in source):
+        expected, actual = count_markdown_elements(source), count_markdown_elements(translation)
+        missing, added = tuple(expected - actual), tuple(actual - expected)
+        if missing:
+            span = next((item.span for item in delimiters if item.text == missing[0]), delimiters[0].span)
+            yield Description(
+                f"The translation loses or breaks the Markdown {quote_items(missing)}.", span, None, missing
+            )
+        elif added:
+            yield Description(f"The translation adds the Markdown {quote_items(added)}.", added=added)
+    if "##" in source and (headings := _HEADING.findall(source)) and headings != _HEADING.findall(translation):
+        yield Description("The translation loses or breaks a Markdown heading.", missing=(headings[0].strip(),))
+
+
+def check_code(example: TranslationExample, languages: LanguagePair) -> Iterator[Description]:
+    source, translation = example.source, example.translation
+    spans = {
+        source[start:end]: (start, end)
+        for start, end, kind in find_protected_spans(source, _CODE_KINDS)
+        if kind == "code"
+    }
+    if not spans:
+        return
+    accelerator_index = find_accelerator(source, languages.source_tag)
+    missing = [
+        (start, end)
+        for code, (start, end) in spans.items()
+        if not _is_copied(code, translation)
+        and not _is_metavariable(code, source, start)
+        and not (accelerator_index is not None and start <= accelerator_index < end)
+    ]
+    if missing:
+        yield describe_mismatch("code", example, missing, ())
+
+
+def _is_copied(code: str, translation: str) -> bool:
+    if code.startswith("`") and (content := code.strip("`")) and code not in translation:
+        # Outside Markdown, backticks are quotation marks, and each language has its own.
+        return bool(re.search(rf"""["'„“‘‚«»‹「『”]\s?{re.escape(content)}\s?["'“”’‘«»›」』]""", translation))
+    if _is_identifier(code):
+        return code.lower().removesuffix("s").replace("_", " ") in translation.lower().replace("_", " ")
+    return code in translation if code[0] == "\\" else bool(count_occurrences(code.removesuffix("()"), translation))
+
+
+def _is_identifier(code: str) -> bool:
+    return "_" in code and code.isidentifier()
+
+
+def _is_metavariable(code: str, source: str, start: int) -> bool:
+    if code[0] in "`-" or source[start - 1 : start] == ">":
+        return False
+    if _is_identifier(code) and (code == source or source[start - 1 : start] in ("[", "<", "=", "{")):
+        return True
+    return bool(_METAVARIABLE.search(code) or (code.isupper() and _USAGE.search(source)))

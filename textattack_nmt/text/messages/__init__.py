@@ -1,0 +1,1 @@
+"""Parsers of the message syntaxes that localisation files use."""
