@@ -102,6 +102,10 @@ def read_corpus(
 def _load_dataset(name: str, split: str) -> Any:
     import datasets
 
+    from textattack_nmt.runtime.hub import limit_timeouts
+
+    limit_timeouts()
+
     try:
         if any((Path(name) / marker).exists() for marker in ("state.json", "dataset_dict.json")):
             dataset = datasets.load_from_disk(name)
