@@ -47,7 +47,7 @@ def test_check_reports_the_judges_findings_beside_the_rules(cli, tmp_path):
         assert "judge_threshold was 0." in cli(*job, *judge, "--judge-threshold", 0.9).stderr
         assert "judge was reviewer" in cli(*job).stderr
     assert f"about {len(server.requests)} requests" in result.stderr and len(server.requests) == CALIBRATION_SIZE + 5
-    assert "Checked by rules and the judge reviewer.\n" in result.stdout and "Not judged: name" not in result.stdout
+    assert "Checked by rules and the judge reviewer.\n" in result.stdout and "Judged in part" not in result.stdout
     rows = [json.loads(line) for line in (tmp_path / "out/results.jsonl").read_bytes().splitlines()]
     errors = [[(error["type"], error["tier"]) for error in row["errors"]] for row in rows]
     assert errors == [[("mistranslation", "judge")], [("number", "rule")], [], [], []]

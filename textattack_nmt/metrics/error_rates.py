@@ -63,6 +63,7 @@ class ErrorCounter:
             "error_counts": {group: {name: self.counts[group][name] for name in judged} for group in groups},
             "critical_types": list(detectors.critical_types),
             "unjudged_types": detectors.unjudged_types,
+            "limited_types": detectors.limited_types,
             "unjudged_rows": dict(self.unjudged_rows),
             "detectors": detectors.get_signature(),
             "intervals": {f"{g}.{name}": interval for g in groups for name, (_, interval) in estimates[g].items()},

@@ -29,12 +29,10 @@ class JudgedSuite(DetectorSuite):
 
     @classmethod
     def from_suite(cls, suite: DetectorSuite, judge: VerdictSource) -> Self:
-        values = {field.name: getattr(suite, field.name) for field in fields(DetectorSuite)} | {
-            "error_types": tuple(dict.fromkeys((*suite.error_types, *judge.error_types))),
-            "unjudged_types": {
-                name: why for name, why in suite.unjudged_types.items() if name not in judge.error_types
-            },
-        }
+        values = {field.name: getattr(suite, field.name) for field in fields(DetectorSuite)}
+        values["error_types"] = tuple(dict.fromkeys((*suite.error_types, *judge.error_types)))
+        for key in ("unjudged_types", "limited_types"):
+            values[key] = {name: reason for name, reason in values[key].items() if name not in judge.error_types}
         return cls(**values, delegate=suite, judge=judge)
 
     @cached_property
@@ -92,7 +90,7 @@ def apply_verdict(example: TranslationExample, local: Detections, verdict: Verdi
         if annotation not in confirmations and not previous.is_error:
             detections[annotation.type] = select_worst(previous, _create_detection(example, annotation, threshold))
     if verdict.unjudged_reason:
-        detections["mistranslation"] = replace(detections["mistranslation"], unjudged_reason=verdict.unjudged_reason)
+        return {name: replace(item, unjudged_reason=verdict.unjudged_reason) for name, item in detections.items()}
     return detections
 
 
