@@ -9,7 +9,7 @@ import regex
 from textattack_nmt.core.records import Edit, Word, apply_edits
 from textattack_nmt.guard.repair.context_model import Slot
 from textattack_nmt.guard.repair.draft import Draft, RepairContext
-from textattack_nmt.guard.repair.lexicon import FUNCTION_WORD_LOG_FREQUENCY
+from textattack_nmt.guard.repair.lexicon import COMMON_LOG_FREQUENCY, FUNCTION_WORD_LOG_FREQUENCY
 
 # In log units. A form whose prior leads by more than this is taken without reading the context.
 DECISIVE_PRIOR = 2.5
@@ -35,7 +35,11 @@ def lower_uppercase_sentences(drafts: Sequence[Draft], context: RepairContext) -
 def restore_case(drafts: Sequence[Draft], context: RepairContext) -> None:
     selected = [draft for draft in drafts if not draft.was_uppercase and _is_sentence(draft)]
     _choose_forms(selected, context, [draft.lacks_case for draft in selected])
-    for draft in selected:
+
+
+def capitalize_sentences(drafts: Sequence[Draft], context: RepairContext) -> None:
+    """Runs last, since the other repairs read a lower-case start as evidence of noise."""
+    for draft in filter(_is_sentence, drafts):
         _capitalize_start(draft, context)
 
 
@@ -73,7 +77,12 @@ def _compute_priors(word: str, context: RepairContext) -> dict[str, float]:
     if all(len(context.model.encode_form(form)) > 1 for form in priors):
         # The ranks of word pieces say little, so the dictionary decides.
         has_lowercase = profile.dictionary.excludes_names or profile.dictionary.get_lemma(lowercase) is not None
-        if context.lexicon.is_word(lowercase) and has_lowercase:
+        is_listed = context.lexicon.get_log_frequency(lowercase) > -inf and not context.lexicon.is_foreign_name(word)
+        # Outside English the dictionaries lack many inflected forms, and only German capitalizes them.
+        is_inflected = is_listed and not (profile.dictionary.excludes_names or profile.names.noun_suffixes)
+        if (context.lexicon.is_word(lowercase) and has_lowercase) or (
+            is_inflected and not _is_known_name(word, context)
+        ):
             return {lowercase: 0.0, capitalized: -DECISIVE_PRIOR, uppercase: -2 * DECISIVE_PRIOR}
         is_name = profile.dictionary.get_lemma(capitalized) is not None and not profile.dictionary.get_lemma(lowercase)
         return {lowercase: -2 * CLEAN_MARGIN if is_name else -1.0, capitalized: 0.0, uppercase: -1.0 - len(word) / 4}
@@ -133,12 +142,22 @@ def _list_forms(draft: Draft, word: Word, margin: float, context: RepairContext)
     if len(word.text) == 1 and text[word.end : word.end + 1] == "." and word.end + 1 < len(text):
         is_time = regex.match(r"(?r)\d ?(?:[ap]\.)?", text, 0, word.start) is not None
         return {} if is_time else {word.text.upper(): 0.0}
-    if margin == CLEAN_MARGIN and profile.is_word(word.text) and profile.dictionary.excludes_names:
+    if margin == CLEAN_MARGIN and not _is_known_name(word.text, context):
+        return {}
+    # Before a capitalized noun, the word is an adjective, although the dictionary may list it only as a noun.
+    if margin and profile.names.noun_suffixes and text[word.end : word.end + 2].isupper():
         return {}
     priors = _compute_priors(word.text, context)
     if margin and priors[word.text] > -margin / 2:
         return {}
     return priors | {word.text: priors[word.text] + margin}
+
+
+def _is_known_name(word: str, context: RepairContext) -> bool:
+    """Whether the dictionary has the lower-case ``word`` only with a capital: a name, or a noun in German."""
+    dictionary = context.profile.dictionary
+    is_common = word in dictionary if dictionary.excludes_names else dictionary.get_lemma(word) is not None
+    return not is_common and dictionary.get_lemma(word.title()) is not None
 
 
 def _list_function_word_forms(draft: Draft, word: Word, context: RepairContext) -> dict[str, float]:
@@ -159,6 +178,10 @@ def _list_emphasis_forms(draft: Draft, word: Word, context: RepairContext) -> di
     if not context.profile.is_word(lowercase) or any(
         other.isupper() and not context.profile.is_word(other.lower()) for other in neighbours
     ):
+        return {}
+    # Without other noise, a rare word or a part of a compound is more likely a brand, as in "GORE-TEX".
+    is_plain = context.lexicon.get_log_frequency(lowercase) > COMMON_LOG_FREQUENCY and word in draft.words
+    if not (is_plain or draft.is_noisy) or word.text in context.profile.get_words("guard", "uppercase_words"):
         return {}
     priors = _compute_priors(lowercase, context)
     return {lowercase: priors[lowercase], word.text: priors.get(word.text, -inf) + NOISY_MARGIN}

@@ -9,7 +9,7 @@ from math import inf, log
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from textattack_nmt.languages.profile import LanguageProfile
+from textattack_nmt.languages.profile import LanguageProfile, get_profile
 from textattack_nmt.text.noise.types.accent import remove_accents
 
 # The most frequent words, which are also found at a distance of two edits, as anagrams and without their accents.
@@ -20,6 +20,7 @@ UNLISTED_LOG_FREQUENCY, UNIFORM_LOG_FREQUENCY = log(2e-8), log(1e-5)
 COMMON_LOG_FREQUENCY = log(2e-5)
 FUNCTION_WORD_LOG_FREQUENCY = log(5e-4)
 NOVEL_WORD_LOG_RATE = log(0.01)
+MIN_COMPOUND_PART_LENGTH, COMPOUND_PART_LOG_FREQUENCY = 5, log(1e-6)
 NGRAM_ORDER, NGRAM_SMOOTHING = 4, 4.0
 
 
@@ -29,6 +30,7 @@ class Lexicon:
     def __init__(self, profile: LanguageProfile) -> None:
         self.profile = profile
         self.frequency_list: str = profile.get_section("guard").get("frequency_list", profile.language)
+        self.has_open_compounds: bool = profile.get_section("guard").get("has_open_compounds", False)
 
     @cached_property
     def frequencies(self) -> dict[str, float]:
@@ -51,6 +53,27 @@ class Lexicon:
 
     def is_word(self, word: str) -> bool:
         return self.profile.is_word(word) or (len(word) > 2 and self.get_log_frequency(word) > COMMON_LOG_FREQUENCY)
+
+    @lru_cache(maxsize=16_384)  # noqa: B019
+    def is_compound(self, word: str) -> bool:
+        """Whether ``word`` consists of two long words, in a language that writes compounds without a space."""
+        if self.has_open_compounds:
+            return False
+        indices = range(MIN_COMPOUND_PART_LENGTH, len(word) - MIN_COMPOUND_PART_LENGTH + 1)
+        splits = ((head, word[index:]) for index in indices for head in (word[:index], word[:index].removesuffix("s")))
+        return any(min(map(self.get_log_frequency, parts)) > COMPOUND_PART_LOG_FREQUENCY for parts in splits)
+
+    def is_foreign_name(self, word: str) -> bool:
+        """Whether the English list, which has the most names, has ``word`` as often as the list of this language."""
+        english = load_lexicon(get_profile("en"))
+        key = self.create_key(word)
+        return self.frequency_list != "en" and english.frequencies.get(key, 0) > self.frequencies.get(key, 0) / 2
+
+    def has_foreign_letter(self, word: str) -> bool:
+        """Whether ``word`` has a letter that is in none of the frequent words, and so is no typo of one."""
+        return not word.isascii() and any(
+            item.isalpha() and item not in self._alphabet for item in self.create_key(word)
+        )
 
     def find_neighbours(self, word: str) -> set[str]:
         """Return the lower-case words within one edit of ``word``, and more distant ones if it is no word itself."""

@@ -15,7 +15,7 @@ _SPACE_BEFORE_MARK = regex.compile(r"(?<=[\p{L}\d]) ([,.;:!?])(?=\s|$)|(?<=\p{L}
 _MISSING_SPACE = regex.compile(r"(?<=\p{L}{2})[,;!?](?=\p{L})|(?<=(?<![\w./@-])\p{L}\p{Ll}{2,})\.(?=\p{Lu}\p{Ll}*+\s)")
 # Log probabilities of an extra space at one position of a word, and of a missing space, given a typo.
 EXTRA_SPACE_LOG_PROBABILITY, MISSING_SPACE_LOG_PROBABILITY = log(1e-4), log(0.1)
-# Two correct words are joined only with this further margin, since frequent pairs such as "in to" are not independent.
+# The further margin for joining two correct words, as in "in to", and for splitting what may be a compound.
 WORD_PAIR_MARGIN = 4.0
 
 
@@ -59,7 +59,6 @@ def _join_split_words(draft: Draft, context: RepairContext) -> Iterator[Edit]:
 def propose_splits(word: str, context: RepairContext) -> Iterator[Candidate]:
     """Yield the pairs of words that ``word`` consists of. In a language with closed compounds one must be short."""
     lexicon = context.lexicon
-    has_open_compounds = context.profile.get_section("guard").get("has_open_compounds", False)
     if lexicon.is_word(word):
         return
     for index in range(1, len(word)):
@@ -69,5 +68,7 @@ def propose_splits(word: str, context: RepairContext) -> Iterator[Candidate]:
             continue
         # Without a function word, the pair may be a compound, a name or an identifier.
         has_function_word = max(log_frequencies) > FUNCTION_WORD_LOG_FREQUENCY
-        if has_function_word or (has_open_compounds and word.islower() and min(len(head), len(tail)) > 2):
+        if has_function_word:
             yield Candidate("spacing", f"{head} {tail}", MISSING_SPACE_LOG_PROBABILITY + 2 * tail.istitle())
+        elif lexicon.has_open_compounds and word.islower() and min(len(head), len(tail)) > 2:
+            yield Candidate("spacing", f"{head} {tail}", MISSING_SPACE_LOG_PROBABILITY - WORD_PAIR_MARGIN)

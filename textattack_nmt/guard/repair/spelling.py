@@ -23,7 +23,7 @@ DELETION, UNDOUBLED_LETTER = 0.1, 0.5
 DOUBLED_LETTER, INSERTED_ADJACENT_KEY, INSERTED_LETTER = 0.1, 0.006, 0.003
 TWO_EDITS = 0.0005
 # The weight of each kind of noise that affects a whole word.
-MISSING_ACCENTS, ELONGATION, SCRAMBLING = 1.0, 2.0, 0.15
+MISSING_ACCENTS, ELONGATION, SCRAMBLING = 4.0, 2.0, 0.15
 # A listed misspelling is no other word, so its weight cancels the low prior of a typo.
 LISTED_MISSPELLING = 1000.0
 VOWELS = "aeiouyаеиоуыяэαεηιουω"

@@ -69,6 +69,7 @@ class RepairStep:
             ("case" in steps, case.restore_case),
             ("abbreviations" in steps, abbreviations.expand_ampersands),
             ("punctuation" in steps, punctuation.restore_punctuation),
+            ("case" in steps, case.capitalize_sentences),
         ]
         self.repairers = [repairer for is_enabled, repairer in repairers if is_enabled]
 

@@ -12,6 +12,9 @@ from textattack_nmt.core.records import Word, apply_edits, map_offset
 from textattack_nmt.guard.repair.candidates import Candidate, Proposer, estimate_word_log_prior
 from textattack_nmt.guard.repair.context_model import Slot
 from textattack_nmt.guard.repair.draft import Draft, RepairContext
+from textattack_nmt.guard.repair.spelling import VOWELS
+from textattack_nmt.text.noise.strings import split_difference
+from textattack_nmt.text.noise.types.accent import remove_accents
 
 # The expected share of misspelled words in a sentence without evidence of noise, and the most in any sentence.
 CLEAN_TYPO_RATE, MAX_TYPO_RATE = 0.003, 0.2
@@ -21,12 +24,14 @@ CONTEXT_WEIGHT = 0.8
 # The gain of a word that is not one token, whose probability the model cannot give.
 MULTITOKEN_GAIN = -1.0
 # What a candidate must win by: against a dictionary word, and against a word that may be a name.
-DICTIONARY_WORD_MARGIN, NAME_MARGIN, UNCASED_NAME_MARGIN = 2.0, 4.0, 1.5
+DICTIONARY_WORD_MARGIN, NAME_MARGIN, UNCASED_NAME_MARGIN = 2.0, 7.0, 1.5
+DISTANT_WORD_MARGIN = 5.0
 # A capitalized word that is more frequent than this is a known name, and is never changed.
 KNOWN_NAME_LOG_FREQUENCY = log(1e-7)
 FREQUENT_NAME_LOG_FREQUENCY = log(2e-6)
 # A word that the model sees is checked under a mask if it rates a candidate within this of the word.
 VISIBLE_WORD_MARGIN = 5.0
+MIN_NAME_LENGTH = 6
 MAX_WORD_LENGTH, MAX_CANDIDATES = 30, 24
 _PART = regex.compile(r"[^-]+")
 
@@ -114,9 +119,9 @@ def _split_words(draft: Draft, context: RepairContext) -> Iterator[Word]:
 @lru_cache(maxsize=16_384)
 def _compute_odds(word: str, proposers: tuple[Proposer, ...], context: RepairContext) -> list[tuple[Candidate, float]]:
     """Return the best candidates for ``word``, each with its log odds at a typo rate of 1."""
-    if len(word) > MAX_WORD_LENGTH or (len(word) > 1 and word.isupper()):
-        return []
     lexicon = context.lexicon
+    if len(word) > MAX_WORD_LENGTH or (len(word) > 1 and word.isupper()) or lexicon.has_foreign_letter(word):
+        return []
     candidates = [item for propose in proposers for item in propose(word, context) if item.form != word]
     # Misspellings are in the frequency list too. Only a name may be a candidate without being in the dictionary.
     candidates = [
@@ -130,41 +135,68 @@ def _compute_odds(word: str, proposers: tuple[Proposer, ...], context: RepairCon
 
 
 def _get_margin(draft: Draft, word: Word, candidate: Candidate, context: RepairContext) -> float:
-    profile, lexicon = context.profile, context.lexicon
-    is_word = lexicon.is_word(word.text)
-    if word.text.islower() or not profile.is_cased:
-        if is_word and len(word.text) > 1:
-            # A wrong guess that adds or removes a negation, or changes a number, is worse than the typo.
-            is_critical = profile.is_negation(word.text) != profile.is_negation(candidate.form)
-            return DICTIONARY_WORD_MARGIN * (2 if is_critical or profile.is_number(word.text) else 1)
-        if profile.is_cased and not draft.lacks_case:
-            return 0.0
-        is_known_name = profile.dictionary.get_lemma(word.text.title()) and not profile.dictionary.get_lemma(word.text)
-        if is_known_name and len(word.text) > 3:
-            return 2 * NAME_MARGIN
-        return UNCASED_NAME_MARGIN if all(map(profile.is_word, candidate.form.split())) else 2 * NAME_MARGIN
-    if candidate.log_likelihood > 1 and not is_word and not profile.dictionary.get_lemma(word.text):
+    """Return what ``candidate`` must win by, in log units."""
+    is_near = sorted(word.text) == sorted(candidate.form) or OSA.distance(word.text, candidate.form) == 1
+    if candidate.step == "abbreviations" and len(word.text) > 1 and not draft.is_noisy:
+        return inf
+    if word.text.islower() and draft.is_noisy and word.text == remove_accents(candidate.form):
+        return 0.0  # Dictionaries and frequency lists have many words without their accents.
+    if word.text.islower() or not context.profile.is_cased:
+        is_guess = not is_near and not draft.is_noisy and candidate.log_likelihood < log(CLEAN_TYPO_RATE)
+        return _get_lowercase_margin(draft, word.text, candidate, context) + is_guess * DISTANT_WORD_MARGIN
+    if candidate.log_likelihood > 1 and not context.profile.dictionary.get_lemma(word.text):
         return 0.0  # A listed misspelling, such as "Goverment".
+    is_respelled = remove_accents(word.text) == remove_accents(candidate.form)
+    return _get_capitalized_margin(draft, word, candidate, context) if is_near or is_respelled else inf
+
+
+def _get_lowercase_margin(draft: Draft, word: str, candidate: Candidate, context: RepairContext) -> float:
+    profile = context.profile
+    if (context.lexicon.is_word(word) or context.lexicon.is_compound(word)) and len(word) > 1:
+        # A wrong guess that adds or removes a negation, or changes a number, is worse than the typo.
+        is_critical = profile.is_negation(word) != profile.is_negation(candidate.form) or profile.is_number(word)
+        return DICTIONARY_WORD_MARGIN * (1 + is_critical)
+    if profile.is_cased and not draft.lacks_case:
+        return 0.0
+    is_capitalized = profile.dictionary.get_lemma(word.title()) and not profile.dictionary.get_lemma(word)
+    is_known_name = len(word) > 3 and (is_capitalized or context.lexicon.is_foreign_name(word))
+    is_common_word = all(map(profile.is_word, candidate.form.split()))
+    return UNCASED_NAME_MARGIN if is_common_word and not is_known_name else NAME_MARGIN
+
+
+def _get_capitalized_margin(draft: Draft, word: Word, candidate: Candidate, context: RepairContext) -> float:
+    """A known name is never changed, and an unknown one only if it is clearly a slip in typing a frequent word."""
+    profile, lexicon = context.profile, context.lexicon
+    forms = candidate.form.split()
     is_ambiguous = profile.names.is_ambiguous(word.text, draft.text, word.start)
-    is_common_word = is_ambiguous and all(map(profile.is_word, candidate.form.split()))
-    if is_word or candidate.step == "abbreviations":
+    is_common_word = is_ambiguous and all(map(profile.is_word, forms)) and profile.names.may_be_common_word(forms[0])
+    if lexicon.is_word(word.text) or lexicon.is_compound(word.text) or candidate.step == "abbreviations":
         is_initial = draft.is_sentence_start(word) and not draft.text[word.end :].lstrip(". ")[:1].isupper()
-        return NAME_MARGIN if is_common_word and is_initial else inf
-    if lexicon.get_log_frequency(word.text) > KNOWN_NAME_LOG_FREQUENCY and not (is_common_word and len(word.text) < 5):
+        return 2 * DICTIONARY_WORD_MARGIN if is_common_word and is_initial else inf
+    is_short_typo = is_common_word and len(word.text) < 5 and draft.is_sentence_start(word)
+    is_listed = lexicon.get_log_frequency(word.text) > (KNOWN_NAME_LOG_FREQUENCY if is_common_word else -inf)
+    if (is_listed or lexicon.is_foreign_name(word.text)) and not is_short_typo:
         return inf
-    # A distant or rare neighbour of an unknown name is another name.
-    is_permutation = sorted(word.text) == sorted(candidate.form)
-    if not is_permutation and OSA.distance(word.text, candidate.form) > 1:
-        return inf
+    if " " in candidate.form and candidate.form.istitle() and not draft.is_noisy:
+        return inf  # A brand or an identifier, such as "OnHit".
     if is_common_word:
-        return NAME_MARGIN / 2
-    is_frequent = lexicon.get_log_frequency(candidate.form.split()[0]) > FREQUENT_NAME_LOG_FREQUENCY
-    return NAME_MARGIN if is_frequent or is_permutation else inf
+        is_noun = profile.names.noun_suffixes and len(word.text) >= MIN_NAME_LENGTH
+        return DICTIONARY_WORD_MARGIN if is_short_typo or is_noun else NAME_MARGIN
+    is_frequent = lexicon.get_log_frequency(forms[0]) > FREQUENT_NAME_LOG_FREQUENCY
+    return NAME_MARGIN if is_frequent and not _may_be_name_variant(word.text, candidate.form) else inf
+
+
+def _may_be_name_variant(word: str, form: str) -> bool:
+    """Real names differ in a vowel or a double letter ("Olexandra"), and short ones in any letter ("Kanra")."""
+    if " " in form or sorted(word) == sorted(form):
+        return len(word) < MIN_NAME_LENGTH - 1
+    prefix, removed, added, _ = split_difference(remove_accents(form.lower()), remove_accents(word.lower()))
+    return len(word) < MIN_NAME_LENGTH or removed + added == prefix[-1:] or not (removed + added).strip(VOWELS)
 
 
 def _needs_context(site: Site) -> bool:
     best, second, *_ = sorted([0.0, *site.scores.values()], reverse=True)
-    return best - second < DECISIVE_SCORE or best == 0
+    return best - second < DECISIVE_SCORE or best == 0 or site.word.text[0].isupper()
 
 
 def _add_context(site: Site, log_probabilities: dict[str, float], context: RepairContext) -> dict[Candidate, float]:
