@@ -86,6 +86,6 @@ def select_output_positions(model: Any, rows: Any, columns: Any) -> Iterator[Non
         output.last_hidden_state = output.last_hidden_state[rows, columns]
 
     # In Transformers 4, Gemma 3 is its own base model. OPT calls its decoder directly, rather than the base model.
-    base_model = model.model if model.base_model is model else model.base_model
+    base_model = getattr(model, "model", model) if model.base_model is model else model.base_model
     with getattr(base_model, "decoder", base_model).register_forward_hook(select_positions):
         yield
