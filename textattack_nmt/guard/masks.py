@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 
 import regex
@@ -13,6 +13,7 @@ from textattack_nmt.core.records import Span
 from textattack_nmt.guard.alignment import WordAligner
 from textattack_nmt.guard.base import Rewrite, join_segments, split_at_spans
 from textattack_nmt.guard.markup import find_elements, is_block_tag
+from textattack_nmt.text.messages.printf import number_arguments
 from textattack_nmt.text.protection import Protection
 
 # A name, a citation, a code and a number. None of them changes in upper case.
@@ -96,12 +97,23 @@ class MaskStep:
             return Rewrite([text])
         if not any(map(str.isalpha, "".join(separators))):
             return Rewrite([], lambda _: text)
+        # printf arguments are restored with numbers, which they keep only if the translation reorders them.
+        numbered_text = number_arguments(text) if "%" in text else text
+        numbered_spans = self._find_spans(numbered_text) if numbered_text != text else []
+        numbered = split_at_spans(numbered_text, numbered_spans)[0] if len(numbered_spans) == len(spans) else originals
+        arguments = {new: old for old, new in zip(originals, numbered, strict=True) if old != new}
         # What follows the last sentence, such as an emoji, needs no position in it.
+        suffix = ""
         if not separators[-1].strip() and separators[-2].rstrip().endswith((".", "!", "?", ":")):
-            end = len(text[: spans[-1][0]].rstrip())
-            rewrite = create_mask_rewrite(text[:end], spans[:-1], originals[:-1], self.aligner)
-            return _append_suffix(rewrite, text[end:])
-        return create_mask_rewrite(text, spans, originals, self.aligner)
+            start = spans.pop()[0]
+            end = len(text[:start].rstrip())
+            text, suffix, numbered = text[:end], text[end:start] + numbered[-1] + separators[-1], numbered[:-1]
+        rewrite = create_mask_rewrite(text, spans, numbered, self.aligner)
+        first, *fallbacks = (
+            replace(item, restore=partial(_finish_translation, item.restore, suffix, arguments))
+            for item in (rewrite, *rewrite.fallbacks)
+        )
+        return replace(first, fallbacks=fallbacks)
 
     def _decode_letters(self, text: str) -> str:
         """Decode an entity that is part of a word, as in "caf&eacute;" or "don&#39;t", which a mask would split."""
@@ -141,9 +153,15 @@ def _order_span(span: Span) -> Span:
     return span[0], -span[1]
 
 
-def _append_suffix(rewrite: Rewrite, suffix: str) -> Rewrite:
-    fallbacks = [_append_suffix(fallback, suffix) for fallback in rewrite.fallbacks]
-    return replace(rewrite, restore=lambda translations: rewrite.restore(translations) + suffix, fallbacks=fallbacks)
+def _finish_translation(
+    restore: Callable[[Sequence[str]], str], suffix: str, arguments: dict[str, str], translations: Sequence[str]
+) -> str:
+    """``arguments`` maps each numbered printf argument, in order, to its form in the source."""
+    text = restore(translations) + suffix
+    offsets = list(map(text.find, arguments))
+    for numbered, original in arguments.items() if offsets == sorted(offsets) else ():
+        text = text.replace(numbered, original)
+    return text
 
 
 def create_mask_rewrite(text: str, spans: Sequence[Span], originals: list[str], aligner: WordAligner) -> Rewrite:

@@ -22,6 +22,7 @@ from textattack_nmt.detectors.suite import DETECTORS, DetectorSuite, assemble_su
 from textattack_nmt.guard.alignment import WordAligner
 from textattack_nmt.guard.base import GuardedTranslation, GuardStep
 from textattack_nmt.guard.masks import MaskStep
+from textattack_nmt.guard.messages import MessageStep
 from textattack_nmt.guard.pipeline import TranslateSegments, apply_step
 from textattack_nmt.guard.repair.step import RepairStep, find_unsupported_repairs
 from textattack_nmt.guard.sentences import SentenceStep
@@ -64,6 +65,7 @@ class GuardedVictim(VictimWrapper):
         sentence_step = SentenceStep(source, target, delegate.compute_length_ratios)
         # Outermost first. Sentences are split again after the tags, which may enclose several.
         built_in_steps: list[tuple[str, GuardStep]] = [
+            ("messages", MessageStep(source, target)),
             ("masks", MaskStep(self._protection, kept_terms.find_terms, self._aligner, "tags" in names)),
             ("sentences", sentence_step),
             ("tags", TagStep(self._aligner)),
