@@ -122,7 +122,8 @@ def _convert_model(directory: Path, layer: int, output_directory: Path) -> None:
     from ctranslate2.converters.transformers import _MODEL_LOADERS
 
     model = _load_model(directory, layer)
-    spec = _MODEL_LOADERS[type(model.config).__name__].get_model_spec(model)
+    # The XLM-R loader expects a classifier, and the RoBERTa loader converts the same architecture.
+    spec = _MODEL_LOADERS[type(model.config).__name__.removeprefix("XLM")].get_model_spec(model)
     spec.register_vocabulary(list(map(str, range(model.config.vocab_size))))
     spec.config.unk_token = spec.config.bos_token = spec.config.eos_token = "0"
     spec.config.layer_norm_epsilon = model.config.layer_norm_eps
