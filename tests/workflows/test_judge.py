@@ -8,7 +8,7 @@ from tests.conftest import EN_DE, RULES_ONLY
 from tests.judge_replies import create_responder, format_reply, is_calibration
 from tests.synthetic_data import LANGUAGES, WORDS, create_pairs
 from tests.wrappers.endpoint_server import EndpointServer
-from textattack_nmt import attack_corpus, check_translations, replay
+from textattack_nmt import attack_corpus, check_translations, compare, replay
 from textattack_nmt.core.errors import InputError, ModelError
 
 CALIBRATION_SIZE = 16
@@ -137,3 +137,17 @@ def test_a_replay_judges_both_systems(tmp_path, respond, verdict):
         options = get_options(server, max_new_errors=0)
         results = replay(create_translator("fluchtmann"), saved=tmp_path / "a", out=tmp_path / "b", **options)
     assert results.summary["gate"]["verdict"] == verdict
+
+
+def test_the_recipes_of_a_comparison_share_one_judge(tmp_path):
+    def run_comparison(server, recipes, **options):
+        options = get_options(server, goal="bleu", edit="typo", query_budget=8, **options)
+        return compare(create_translator("fluchtmann"), SOURCES, recipes=recipes, out=tmp_path, **options)
+
+    with EndpointServer(create_responder(["fluchtmann"])) as server:
+        comparison = run_comparison(server, ["typos", "cascade"])
+        with pytest.raises(InputError, match="different judge"):
+            run_comparison(server, ["natural"], judge_threshold=0.9)
+    assert [summary["new_errors"]["mistranslation"] > 0 for summary in comparison["recipes"].values()] == [True, True]
+    assert len({request.prompt for request in server.requests}) == len(server.requests)
+    assert list(tmp_path.rglob("judge.jsonl")) == [tmp_path / "judge.jsonl"]

@@ -57,7 +57,7 @@ COMMANDS = {
     ),
     "compare": Command(
         "run several recipes, ours and stock ones, under the same budgets",
-        (VictimConfig, DataConfig, DetectorConfig, MeasureConfig, RuntimeConfig),
+        (VictimConfig, DataConfig, DetectorConfig, JudgeConfig, MeasureConfig, RuntimeConfig),
         tuple(RECIPES),
         excluded=("recipe", "side", "target_rate"),
     ),

@@ -1,8 +1,10 @@
 """The table and verdicts of ``compare``."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 
 from textattack_nmt.metrics.significance import SIGNIFICANCE_LEVEL, adjust_p_values
+from textattack_nmt.report.run import format_coverage
 from textattack_nmt.report.tables import Summary, Table, format_figure, format_value, get_figure
 
 ERROR_RATE, BLEU_DROP = "new_errors.critical", "damage.bleu_drop"
@@ -64,7 +66,10 @@ def format_comparison_verdicts(comparison: Summary) -> list[str]:
         _format_ranking(comparison, ERROR_RATE, "finds the most new critical errors", "new critical errors"),
         _format_ranking(comparison, BLEU_DROP, "lowers BLEU, the paper's measure, the most", "the BLEU drop"),
     ]
-    return [verdict for verdict in verdicts if verdict] or ["No recipe gave a result to compare."]
+    summaries = list(comparison["recipes"].values())
+    unjudged_rows = sum((Counter(summary.get("unjudged_rows")) for summary in summaries), Counter[str]())
+    coverage = format_coverage(summaries[0] | {"unjudged_rows": unjudged_rows}) if summaries else []
+    return [*([verdict for verdict in verdicts if verdict] or ["No recipe gave a result to compare."]), *coverage]
 
 
 def _format_ranking(comparison: Summary, figure: str, claim: str, noun: str) -> str | None:

@@ -14,6 +14,7 @@ import numpy as np
 
 from textattack_nmt.core.config.data import DataConfig
 from textattack_nmt.core.config.detection import DetectorConfig
+from textattack_nmt.core.config.judge import JudgeConfig
 from textattack_nmt.core.config.measure import MeasureConfig
 from textattack_nmt.core.config.runtime import RuntimeConfig
 from textattack_nmt.core.config.victim import VictimConfig
@@ -47,6 +48,7 @@ from textattack_nmt.storage.output_directory import FORMAT_VERSION, initialize_o
 from textattack_nmt.storage.results import SUMMARY, Results, read_finished_rows
 from textattack_nmt.workflows.attack import create_engine, run_recipe
 from textattack_nmt.workflows.attack_job import JobRunner
+from textattack_nmt.workflows.detectors import load_judge
 from textattack_nmt.workflows.options import split_options
 from textattack_nmt.workflows.victim_checks import verify_stored_rows
 from textattack_nmt.wrappers.loading import ModelLike, get_languages, load_victim
@@ -76,8 +78,8 @@ def compare(
         **options: The options of ``nmt-attack compare``. Each recipe takes the attack options that it has.
     """
     options = options | {"measure": options.get("measure") or "similarity"}
-    victim_config, data, measures, detection, runtime, attack_options = split_options(
-        options, VictimConfig, DataConfig, MeasureConfig, DetectorConfig, RuntimeConfig
+    victim_config, data, measures, detection, judge_config, runtime, attack_options = split_options(
+        options, VictimConfig, DataConfig, MeasureConfig, DetectorConfig, JudgeConfig, RuntimeConfig
     )
     if unknown_names := sorted(attack_options.keys() - get_recipe_options()):
         raise InputError(f"unknown option: {', '.join(unknown_names)}")
@@ -87,9 +89,9 @@ def compare(
     shared = configure_recipe("cascade", {}, attack_options)
     entries = {name: _configure_entry(name, attack_options) for name in map(os.fspath, recipes)}
     corpus, output_directory = read_corpus(data, *get_languages(model, victim_config), pairs), Path(out)
-    runner = JobRunner(
-        victim=load_victim(model, victim_config), measures=measures, detection=detection, progress=progress
-    )
+    victim = load_victim(model, victim_config)
+    judge = load_judge(judge_config, victim.config.device)
+    runner = JobRunner(victim=victim, measures=measures, detection=detection, judge=judge, progress=progress)
     comparison = ComparisonRunner(runner, corpus, shared, output_directory, serialize_settings(data), runtime)
     return comparison.run_recipes(entries)
 
@@ -125,12 +127,28 @@ class ComparisonRunner:
         victim, path = self.runner.victim, self.output_directory / COMPARISON
         earlier = read_json(path)["recipes"] if path.exists() else {}
 
+        def start_judge() -> dict[str, Any]:
+            attack_count = len(self.corpus) * len(entries)
+            self.runner.start_judge(self.output_directory, len(self.corpus) + attack_count, attack_count)
+            return {}
+
         def verify_victim(_: object) -> None:
+            start_judge()
             for name in earlier.keys() - entries.keys():
                 verify_stored_rows(victim, read_finished_rows(self._get_directory(name)), self.output_directory)
 
-        identity = create_job_identity("compare", self.corpus.digest, victim, self.shared.config, *self.runner.configs)
-        initialize_output_directory(self.output_directory, identity, verify_victim=verify_victim)
+        identity = create_job_identity(
+            "compare",
+            self.corpus.digest,
+            victim,
+            self.shared.config,
+            *self.runner.configs,
+            judge=self.runner.judge and self.runner.judge.get_signature(),
+        )
+        initialize_output_directory(
+            self.output_directory, identity, create_details=start_judge, verify_victim=verify_victim
+        )
+        start_judge()
         seconds = {name: summary["seconds"] for name, summary in earlier.items()}
         failures = {}
         for name, entry in entries.items():
@@ -200,7 +218,7 @@ class ComparisonRunner:
                     examples.add_row(row, name)
             drops[name], has_errors[name] = _get_bleu_drop(accumulator), np.array(flags, bool)
             summaries[name] = results.summary | {"seconds": seconds[name]}
-        settings = serialize_settings(self.shared.config, *runner.configs, victim=runner.victim) | self.settings
+        settings = runner.get_settings() | serialize_settings(self.shared.config) | self.settings
         comparison = {
             "format_version": FORMAT_VERSION,
             "settings": settings | {"recipe": [*summaries, *failures]},
