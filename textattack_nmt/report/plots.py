@@ -27,13 +27,30 @@ def _save_figure(figure: Figure, path: Path) -> None:
         figure.savefig(file, format="png")
 
 
-def plot_trade_off(path: Path, summaries: Mapping[str, Summary]) -> None:
+def _add_legend(figure: Figure, handles: Mapping[str, Any]) -> None:
+    """The labels are plain text: none is hidden for a leading underscore, or parsed as mathematics."""
+    if handles:
+        options: dict[str, Any] = {"loc": "outside lower center", "frameon": False, "ncols": 3, "fontsize": "small"}
+        legend = figure.legend(list(handles.values()), ["."] * len(handles), **options)
+        for text, label in zip(legend.get_texts(), handles, strict=True):
+            text.set(text=label, parse_math=False)
+
+
+def plot_curves(path: Path, summaries: Mapping[str, Summary], y_label: str) -> None:
+    figure, axes = _create_axes("Findings against queries", "Queries spent on the sentence, at most", y_label)
+    max_queries, handles = max((summary["curve"][-1][0] for summary in summaries.values()), default=0), {}
+    for label, summary in summaries.items():
+        queries, rates = zip(*summary["curve"], (max_queries, summary["curve"][-1][1]), strict=True)
+        [handles[label]] = axes.step(queries, rates, where="post")
+    _add_legend(figure, handles)
+    _save_figure(figure, path)
+
+
+def plot_trade_off(path: Path, summaries: Mapping[str, Summary], damage_figure: str, y_label: str) -> None:
     """Damage against source preservation. The upper right corner is the most damage for the least change."""
     has_similarity = all(get_figure(summary, "source.similarity") is not None for summary in summaries.values())
-    names = ("source.similarity" if has_similarity else "source.chrf", "damage.bleu_drop")
-    figure, axes = _create_axes(
-        "Damage against source preservation (95% intervals)", *(FIGURES[name][0] for name in names)
-    )
+    names, handles = ("source.similarity" if has_similarity else "source.chrf", damage_figure), {}
+    figure, axes = _create_axes("Damage against source preservation (95% intervals)", FIGURES[names[0]][0], y_label)
     for number, (label, summary) in enumerate(summaries.items()):
         x, y = (get_figure(summary, name) for name in names)
         if x is not None and y is not None:
@@ -42,11 +59,8 @@ def plot_trade_off(path: Path, summaries: Mapping[str, Summary]) -> None:
                 for name, center in zip(names, (x, y), strict=True)
             )
             marker = MARKERS[number % len(MARKERS)]
-            axes.errorbar(
-                x, y, y_error, x_error, fmt=marker, capsize=2, elinewidth=0.8, label=label.replace("$", r"\$")
-            )
-    if axes.get_legend_handles_labels()[0]:
-        figure.legend(loc="outside lower center", frameon=False, ncols=3, fontsize="small")
+            handles[label] = axes.errorbar(x, y, y_error, x_error, fmt=marker, capsize=2, elinewidth=0.8)
+    _add_legend(figure, handles)
     _save_figure(figure, path)
 
 

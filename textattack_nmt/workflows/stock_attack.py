@@ -13,7 +13,7 @@ from textattack_nmt.bridge.model_wrappers import TranslatorWrapper
 from textattack_nmt.constraints import EditBudget, EngineConstraint
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.records import NO_DAMAGE, Pair, Row
-from textattack_nmt.core.registry import import_file, parse_component_name
+from textattack_nmt.core.registry import RECIPES, import_file, parse_component_name
 from textattack_nmt.core.victim import BaseVictim
 from textattack_nmt.detectors.suite import DetectorSuite
 from textattack_nmt.engine.candidates import swaps_words
@@ -43,7 +43,10 @@ class _QueryBudgetExhaustedError(Exception):
 def validate_stock_name(name: str) -> None:
     component = parse_component_name(name.removeprefix("stock:"))
     if not (component.base in SEARCHES or component.base in ATTACK_RECIPE_NAMES or component.is_file):
-        raise InputError(f"unknown recipe {name!r}; stock ones are {', '.join([*SEARCHES, *ATTACK_RECIPE_NAMES])}")
+        stock_names = ", ".join([*SEARCHES, *(key for key in ATTACK_RECIPE_NAMES if key not in RECIPES)])
+        raise InputError(
+            f"unknown recipe {name!r}; --recipe must be one of {', '.join(RECIPES)}, FILE.py, or stock: {stock_names}"
+        )
 
 
 def _load_components(
@@ -72,7 +75,7 @@ class StockAttack:
         self, name: str, victim: BaseVictim, shared: ConfiguredRecipe, get_detectors: Callable[[], DetectorSuite]
     ) -> None:
         wrapper, self.victim, self.config = TranslatorWrapper(victim), victim, shared.config
-        spec = shared.create_spec(victim)
+        self.spec = spec = shared.create_spec(victim)
         load_resources(Environment(victim, victim.languages.source, get_detectors=get_detectors), spec.goal)
         constraints, transformation, self.search = _load_components(name, wrapper, shared, spec)
         self.word_swaps = name in SEARCHES and swaps_words(spec.candidates)
