@@ -1,6 +1,8 @@
 import pytest
 
+from textattack_nmt.core.config.data import DataConfig
 from textattack_nmt.core.errors import InputError
+from textattack_nmt.corpus.reading import read_corpus, read_declared_languages
 
 
 def format_tmx(*units, prolog=""):
@@ -135,6 +137,73 @@ def test_po_template_has_no_references(read_files):
     assert read_files({"a.pot": content}) == [("a",)]
 
 
+def read_checked_pairs(path, tgt_lang="de"):
+    return list(read_corpus(DataConfig(data=path), "en", tgt_lang, target_names=["translation"]))
+
+
+def test_check_reads_every_plural_form_and_fuzzy_translation(write_files):
+    header = r"Language: ru_RU.KOI8-R\nPO-Revision-Date: 2024-03-01T10:00Z\nContent-Type: text/plain; charset=KOI8-R\n"
+    header += r"Plural-Forms: nplurals=3; plural=n%10==1 ? 0 : n%10<5 ? 1 : 2;\n"
+    content = f"""msgid "" msgstr "{header}"
+#, c-format
+msgctxt "list" msgid "One file" msgid_plural "%d files" msgstr[0] "%d файл" msgstr[1] "%d файла"
+#, fuzzy
+msgid "Yes" msgstr "\\344\\xc1"
+msgid "No" msgstr ""
+"""
+    write_files({"a.po": content.encode("koi8-r")})
+    pairs = read_checked_pairs("a.po", "ru")
+    assert [(pair.unit_id, pair.source, *pair.references, pair.metadata.is_untranslated) for pair in pairs] == [
+        ("list[0]", "%d files", "%d файл", False),
+        ("list[1]", "%d files", "%d файла", False),
+        ("list[2]", "%d files", "", False),
+        ("Yes", "Yes", "Да", False),
+        ("No", "No", "", True),
+    ]
+    assert (pairs[0].metadata.format, pairs[0].file) == ("c", "a.po")
+    assert read_declared_languages(DataConfig(data="a.po")) == ("en", "ru-RU")
+
+
+TRADOS = """<xliff xmlns:sdl="urn:sdl"><file source-language="en" target-language="de">
+<header><reference><internal-file>%s</internal-file></reference></header><body>
+<trans-unit id="a"><source>Go. Stop. Wait.</source>
+  <seg-source><g id="1"><mrk mtype="seg" mid="1">Go.</mrk></g> <mrk mtype="seg" mid="2">Stop.</mrk></seg-source>
+  <target><mrk mtype="seg" mid="2">Stop.</mrk>
+    <mrk mtype="seg" mid="1"><mrk mtype="x-sdl-deleted">Los</mrk>Geh.</mrk></target>
+  <sdl:seg-defs><sdl:seg id="1" conf="Translated"/><sdl:seg id="2"/></sdl:seg-defs></trans-unit>
+</body></file><file original="b.rtf" source-language="en" target-language="de"><body>
+<trans-unit id="a" maxwidth="9" size-unit="char">
+  <source><ph id="1">\\par </ph><mrk mtype="protected">Acme</mrk></source>
+  <target state="new"><ph id="1"/>Akme</target></trans-unit>
+</body></file></xliff>"""
+
+
+def test_xliff_gives_segments_with_ids_limits_and_protected_marks(write_files):
+    write_files({"a.sdlxliff": TRADOS % ("A" * 11_000_000)})
+    pairs = read_checked_pairs("a.sdlxliff")
+    assert [(pair.unit_id, pair.file, pair.source, *pair.references, pair.metadata.max_length) for pair in pairs] == [
+        ("a:1", "a.sdlxliff", "Go.", "Geh.", None),
+        ("a:2", "a.sdlxliff", "Stop.", "", None),
+        ("a", "a.sdlxliff#b.rtf", '<ph id="1"/><mrk translate="no">Acme</mrk>', '<ph id="1"/>Akme', 9),
+    ]
+    assert read_declared_languages(DataConfig(data="a.sdlxliff")) == ("en", "de")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "Key,en,de\nhome,a,b\n"),
+        ("a.jsonl", '{"id": "home", "translation": {"en": "a", "de": "b"}}'),
+        ("a.json", '{"en": {"home": "a"}, "de": {"home": "b"}}'),
+        ("a.tmx", format_tmx({"en": "a", "de": "b"}).replace("<tu>", '<tu tuid="home">')),
+    ],
+)
+def test_rows_carry_their_id_and_file(write_files, name, content):
+    write_files({name: content})
+    [pair] = read_checked_pairs(name)
+    assert (pair.source, pair.references, pair.unit_id, pair.file) == ("a", ("b",), "home", name)
+
+
 def test_sgm_files_are_aligned_by_segment(read_files):
     files = {"s": format_sgm("srcset", "AT&T <b>a</b> < b", "&quot;c&quot;&copy=1"), "r": format_sgm("refset", "x", "")}
     assert read_files(files, source="s", reference="r") == [("AT&T <b>a</b> < b", "x"), ('"c"&copy=1', "")]
@@ -159,7 +228,7 @@ def test_sgm_files_in_different_order_are_refused(read_files):
         ("a.tmx", "", {}, "not well-formed XML"),
         ("a.tmx", TMX, {"encoding": "unknown"}, "unknown --encoding"),
         ("a.xlf", XLIFF_2, {"tgt_lang": "fr"}, "no text in fr"),
-        ("a.xml", "<resources/>", {}, "root <resources>"),
+        ("a.xml", "<menu/>", {}, "root <menu>"),
         ("a.po", PO, {"tgt_lang": "fr"}, "no text in fr; its languages are de_DE"),
         ("a.po", 'msgid "a"\nmsgstr "b\n', {}, "line 2 is not a comment or a quoted string"),
         ("a.po", "Hello.\n", {}, "not a valid PO file"),

@@ -23,11 +23,15 @@ def test_only_a_line_feed_ends_a_line(read_files):
         read_files({"s": "a\rb\r"}, source="s")
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
 def test_other_encoding_needs_its_option(read_files, encoding):
     with pytest.raises(InputError, match=r"s\.txt is not utf-8.*--encoding"):
         read_files({"s.txt": "café\n".encode(encoding)}, source="s.txt")
     assert read_files({}, source="s.txt", encoding=encoding) == [("café",)]
+
+
+def test_byte_order_mark_selects_utf_16(read_files):
+    assert read_files({"s.txt": "café\r\n".encode("utf-16")}, source="s.txt") == [("café",)]
 
 
 def test_unequal_files_are_refused_even_under_a_limit(read_files):

@@ -49,7 +49,7 @@ def test_minified_array_may_exceed_the_line_limit(read_files):
 
 
 def test_json_value_past_the_limit_is_refused(read_files, monkeypatch):
-    monkeypatch.setattr(json_files, "MAX_VALUE_LENGTH", 1000)
+    monkeypatch.setattr(json_files, "MAX_DOCUMENT_LENGTH", 1000)
     with pytest.raises(InputError, match="limit of 1,000 characters"):
         read_files({"a.json": json.dumps(["a" * 200_000], indent=1)})
 
@@ -89,7 +89,7 @@ def test_reference_key_may_first_appear_late():
         ("a.jsonl", '{"source": {"a": 1}}', "expected text"),
         ("a.jsonl", '["a", "b"]\n["c", "d"]\n', "not valid JSON"),
         ("a.json", '[{"source": "a"}, {"source"', "item 2: not valid JSON"),
-        ("a.json", '{"greeting": "Hello"}', "no column 'source' among 'greeting'"),
+        ("a.jsonl", '{"greeting": "Hello"}', "no column 'source' among 'greeting'"),
         ("a.json", '{"en": ["a"], "de": []}', "differ in length"),
         ("a.json", "[]", "no rows"),
         ("a.json", '[{"source": "a"}]'.encode("utf-16-le"), "--encoding"),

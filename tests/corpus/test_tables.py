@@ -215,6 +215,27 @@ def test_glossary_header_is_optional(write_files, name, header):
     assert read_glossary(name, "en", "de") == GLOSSARY
 
 
+TBX = """<martif><text><body><termEntry><langSet xml:lang="de">
+<tig><term>Karre</term><termNote type="administrativeStatus">deprecatedTerm-admn-sts</termNote></tig>
+<tig><term>Korb</term></tig></langSet>
+<langSet xml:lang="en"><tig><term>cart</term></tig><tig><term>basket</term></tig></langSet>
+</termEntry></body></text></martif>"""
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.tbx", TBX),
+        ("a.json", '{"cart": "Korb", "basket": ["Korb"]}'),
+        ("a.yaml", "cart: {de: Korb, fr: panier}\nbasket: {de: Korb}"),
+        ("a.csv", "cart,Korb,en,de\ncart,panier,en,fr\nbasket,Korb,EN,DE\n"),
+    ],
+)
+def test_glossary_may_be_a_term_base_a_map_or_have_language_columns(write_files, name, content):
+    write_files({name: content})
+    assert read_glossary(name, "en", "de") == [("cart", "Korb"), ("basket", "Korb")]
+
+
 def test_glossary_may_be_json(write_files):
     write_files({"a.json": '[{"term": " cart ", "translation": "Korb"}]', "b.json": '[["cart", "Korb"]]'})
     assert read_glossary("a.json", "en", "de") == [("cart", "Korb")]

@@ -28,6 +28,7 @@ class UnitMetadata:
     length_unit: Literal["char", "byte"] = "char"
     other_source: str | None = None  # of a plural form: the singular source if the row has the plural, and vice versa
     is_count_optional: bool = False  # true if this plural form stands for so few numbers that it may omit the number
+    is_surplus_form: bool = False  # true if the header of a PO file declares fewer plural forms
     is_untranslated: bool = False
 
 

@@ -12,7 +12,9 @@ NO_REFERENCE = "none"
 SOURCE_WORDS = {"source", "src"}
 REFERENCE_WORDS = {"reference", "references", "ref", "refs", "target", "tgt"}
 GENERIC_WORDS = {"text", "sentence", "segment", "string", "term"}
-ID_NAMES = {"", "id", "index", "#"}
+# In order of preference.
+UNIT_ID_NAMES = ("unit id", "string id", "key", "resname", "id", "identifier", "msgctxt", "context")
+ID_NAMES = {"", "index", "#", *UNIT_ID_NAMES}
 # Tags of Indonesian, Norwegian and Maltese that more often mean something else. Any other column is preferred.
 AMBIGUOUS_TAGS = {"id", "no", "mt"}
 MAX_NAME_LENGTH = 80
@@ -72,6 +74,11 @@ class Columns:
         return self.source is not None and all(
             name.isdecimal() or name == NO_REFERENCE for name in (self.source, *self.references)
         )
+
+    @property
+    def is_checked(self) -> bool:
+        """Whether the translations are read to be judged, and not as references."""
+        return bool(self.target_names)
 
     def score_header(self, cells: Sequence[str]) -> HeaderScore:
         plain_cells = {cell.strip().casefold() for cell in cells}
@@ -137,12 +144,18 @@ class Columns:
         if indices := target_indices or _select_columns(parsed_names, "reference", self.tgt_lang):
             return indices
         other_names = [name for index, name in enumerate(names) if index != source_index]
-        if any(name.strip().casefold() not in ID_NAMES or not any(names) for name in other_names):
+        if any(" ".join(split_words(name)) not in ID_NAMES or not any(names) for name in other_names):
             role = "translation" if self.target_names else "reference"
             raise InputError(
                 f"which column is the {role} among {_format_names(names)}? Set --reference-column, or set it to none"
             )
         return []
+
+
+def find_id_index(names: Sequence[str], text_indices: Sequence[int]) -> int | None:
+    """Return the index of the column that identifies a row, unless it is one of ``text_indices``."""
+    indices = {" ".join(split_words(name)): index for index, name in enumerate(names) if index not in text_indices}
+    return next((indices[name] for name in UNIT_ID_NAMES if name in indices), None)
 
 
 def _select_columns(names: Sequence[ColumnName], role: str, code: str | None) -> list[int]:

@@ -11,11 +11,21 @@ SUFFIXES = {
     "csv": (".csv",),
     "xlsx": (".xlsx", ".xlsm"),
     "parquet": (".parquet", ".pq"),
-    "json": (".json", ".jsonl", ".ndjson"),
-    "xml": (".xml", ".tmx", ".xlf", ".xliff", ".sdlxliff", ".mxliff", ".mqxliff"),
+    "json": (".json", ".jsonl", ".ndjson", ".arb"),
+    "xml": (".xml", ".tmx", ".xlf", ".xliff", ".sdlxliff", ".mxliff", ".mqxliff", ".tbx"),
     "po": (".po", ".pot"),
     "sgm": (".sgm", ".sgml"),
+    "yaml": (".yaml", ".yml"),
+    "properties": (".properties",),
+    "fluent": (".ftl",),
+    "strings": (".strings",),
+    "stringsdict": (".stringsdict",),
+    "xcstrings": (".xcstrings",),
 }
+# Formats whose files have a unit for each string, with all its languages.
+UNIT_FORMATS = ("xml", "tmx", "xliff", "tbx", "po")
+# Formats whose files map keys to strings. A JSON or XML file may be one too.
+CATALOG_FORMATS = ("android", "yaml", "properties", "fluent", "strings", "stringsdict", "xcstrings")
 BINARY_FORMAT_NAMES = {"xlsx": "an xlsx workbook", "parquet": "Parquet"}
 
 _PROLOG = r"(?:<[?!][^>]*>\s*)*"

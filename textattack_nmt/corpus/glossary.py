@@ -1,17 +1,21 @@
 """Glossaries: tables of source terms and their required translations."""
 
+import re
+from contextlib import suppress
 from dataclasses import replace
 
 from textattack_nmt.core.config.data import DataConfig
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.records import Pair
+from textattack_nmt.corpus.catalog_files import read_catalogs
 from textattack_nmt.corpus.columns import NO_REFERENCE, Columns, HeaderScore
 from textattack_nmt.corpus.files import read_data_file
 from textattack_nmt.corpus.formats import get_format
-from textattack_nmt.corpus.language_tags import is_language_label
+from textattack_nmt.corpus.language_tags import LANGUAGE_TAG, is_language_label, rank_label
 from textattack_nmt.corpus.streams import STDIN
 
 TERM_NAME, TRANSLATION_NAME = "term", "translation"
+TABLE_FORMATS = ("tsv", "csv", "xlsx")
 
 
 def read_glossary(
@@ -25,23 +29,64 @@ def read_glossary(
         raise InputError("the glossary must be a file, not stdin")
     config = DataConfig(encoding=encoding, format=get_format(path) or "tsv")
     columns = Columns(None, (), src_lang, tgt_lang, (TRANSLATION_NAME,))
-    pairs, errors = [], []
-    for candidate_columns in (columns, replace(columns, source=TERM_NAME)):
-        try:
-            pairs = list(read_data_file(path, config, candidate_columns))
-        except InputError as error:
-            errors.append(error)
-        if any(pair.references for pair in pairs):
-            break
-    else:
-        if config.format in ("tsv", "csv", "xlsx"):
-            pairs = _read_headerless_table(path, config, columns)
-        elif errors:
-            raise errors[0]
+    pairs = _read_language_rows(path, config, columns) if config.format in TABLE_FORMATS else None
+    if pairs is None:
+        pairs = _read_pairs(path, config, columns)
     entries = [(pair.source.strip(), term.strip()) for pair in pairs for term in pair.references]
     if not (entries := [entry for entry in entries if all(entry)]):
         raise InputError(f"the glossary {path} has no entry with both a source term and a target term")
     return entries
+
+
+def _read_pairs(path: str, config: DataConfig, columns: Columns) -> list[Pair]:
+    errors = []
+    for candidate_columns in (columns, replace(columns, source=TERM_NAME)):
+        try:
+            pairs = list(read_data_file(path, config, candidate_columns))
+            if any(pair.references for pair in pairs):
+                return pairs
+        except InputError as error:
+            errors.append(error)
+    if config.format in TABLE_FORMATS:
+        return _read_headerless_table(path, config, columns)
+    if config.format in ("json", "yaml"):
+        with suppress(InputError):
+            return _convert_term_map(read_catalogs(path, config.format, config.encoding)[0].texts, columns.tgt_lang)
+    if errors:
+        raise errors[0]
+    return []
+
+
+def _convert_term_map(texts: dict[str, str], tgt_lang: str | None) -> list[Pair]:
+    """Each key is a term. Its value is a translation, a list of them, or an object of them by language."""
+    entries = [(re.sub(r"\[\d+\]$", "", key), text) for key, text in texts.items()]
+    if all("." in key and is_language_label(key.rpartition(".")[2]) for key, _ in entries):
+        entries = [
+            (key.rpartition(".")[0], text) for key, text in entries if rank_label(key.rpartition(".")[2], tgt_lang)
+        ]
+    return [Pair(term, (text,)) for term, text in entries]
+
+
+def _read_language_rows(path: str, config: DataConfig, columns: Columns) -> list[Pair] | None:
+    """Read DeepL's layout, whose rows are a term, its translation and their two languages. Return None for another."""
+    try:
+        numbered_columns = replace(columns, source="1", references=("2", "3", "4"))
+        rows = list(read_data_file(path, replace(config, header="no"), numbered_columns))
+    except InputError:
+        return None
+    tags = {tag.strip().lower() for row in rows for tag in row.references[1:]}
+    if len(rows) == 1 and columns.score_header([rows[0].source, rows[0].references[0]]) >= HeaderScore.BOTH_COLUMNS:
+        return None
+    if not all(LANGUAGE_TAG.fullmatch(tag) and is_language_label(tag) for tag in tags):
+        return None
+    return [
+        Pair(row.source, row.references[:1])
+        for row in rows
+        if all(
+            not code or rank_label(tag, code)
+            for tag, code in zip(row.references[1:], (columns.src_lang, columns.tgt_lang), strict=True)
+        )
+    ]
 
 
 def _read_headerless_table(path: str, config: DataConfig, columns: Columns) -> list[Pair]:

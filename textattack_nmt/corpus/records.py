@@ -3,18 +3,20 @@
 from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from itertools import chain, islice
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.records import Pair
-from textattack_nmt.corpus.columns import Columns, HeaderScore
+from textattack_nmt.corpus.columns import Columns, HeaderScore, find_id_index
 
 # Records may omit keys, so the columns are chosen among the keys of this many.
 HEAD_RECORD_COUNT = 200
 
 
-def convert_items(items: Iterable[tuple[int, Any]], location: str, columns: Columns) -> Iterator[Pair]:
+def convert_items(
+    items: Iterable[tuple[int, Any]], location: str, columns: Columns, path: str | None = None
+) -> Iterator[Pair]:
     """Yield a pair for each (row number, item). ``location`` is the start of error messages, up to the number."""
     rows = ((number, unnest_record(item)) for number, item in items)
     head = list(islice(rows, HEAD_RECORD_COUNT))
@@ -22,10 +24,11 @@ def convert_items(items: Iterable[tuple[int, Any]], location: str, columns: Colu
         records = (
             (number, _create_record(names, item, f"{location} {number}")) for number, item in chain(head[1:], rows)
         )
-        yield from convert_items(records, location, columns)
+        yield from convert_items(records, location, columns, path)
         return
     keys = dict.fromkeys(key for _, item in head if isinstance(item, Mapping) for key in item)
     selected_keys: list[Any] = []
+    id_key = None
     for number, item in chain(head, rows):
         row_location = f"{location} {number}"
         if isinstance(item, Pair):
@@ -34,15 +37,18 @@ def convert_items(items: Iterable[tuple[int, Any]], location: str, columns: Colu
             new_keys = [key for key in item if key not in keys and (not keys or columns.is_relevant(str(key)))]
             if new_keys or not selected_keys:
                 keys |= dict.fromkeys(new_keys)
-                selected_keys = [
-                    list(keys)[index] for index in columns.find_indices(list(map(str, keys)), row_location)
-                ]
+                names = list(map(str, keys))
+                indices = columns.find_indices(names, row_location)
+                selected_keys, id_index = [list(keys)[index] for index in indices], find_id_index(names, indices)
+                id_key = None if id_index is None else list(keys)[id_index]
             source_key, *reference_keys = selected_keys
             if source_key not in item:
                 raise InputError(f"{row_location}: there is no column {source_key!r}")
             references = [_convert_array(item.get(key)) for key in reference_keys]
             references = ["" if isinstance(value, list) and not value else value for value in references]
-            yield _create_pair(item[source_key], references, row_location)
+            pair, unit_id = _create_pair(item[source_key], references, row_location), item.get(id_key)
+            has_id = isinstance(unit_id, str | Integral) and unit_id != ""
+            yield Pair(pair.source, pair.references, str(unit_id), path) if has_id else pair
         else:
             source, *references = item if isinstance(item, tuple | list) and item else [item]
             yield _create_pair(source, [value for value in references if value is not None], row_location)
@@ -50,7 +56,9 @@ def convert_items(items: Iterable[tuple[int, Any]], location: str, columns: Colu
 
 def unnest_record(item: Any) -> Any:
     if isinstance(item, Mapping):
-        return item["translation"] if isinstance(item.get("translation"), Mapping) else item
+        if not isinstance(item.get("translation"), Mapping):
+            return item
+        return {"unit_id": item["id"], **item["translation"]} if "id" in item else item["translation"]
     return _convert_array(item)
 
 

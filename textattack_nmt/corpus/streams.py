@@ -1,5 +1,6 @@
 """Opens input files and stdin, and turns their errors into ``InputError``."""
 
+import codecs
 import gzip
 import io
 import shutil
@@ -15,6 +16,8 @@ from textattack_nmt.core.errors import InputError, summarize_error
 
 STDIN = "-"
 MAX_DEPTH = 100
+# The limit of a JSON value or a key-value file, which is held in memory.
+MAX_DOCUMENT_LENGTH = 20_000_000
 
 
 def get_suffix(path: str) -> str:
@@ -50,18 +53,40 @@ def open_seekable(path: str) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def open_text(path: str, encoding: str) -> Iterator[IO[str]]:
-    """Open ``path`` without newline translation."""
-    with open_binary(path) as binary_file:
-        try:
-            file = io.TextIOWrapper(binary_file, encoding, newline="\n")
-        except LookupError as error:
-            raise InputError(f"unknown --encoding {encoding!r}") from error
-        try:
-            yield file
-        except UnicodeError as error:
-            raise InputError(describe_encoding_error(path, encoding)) from error
-        finally:
-            file.close()
+    with open_binary(path) as binary_file, decode_file(binary_file, path, encoding) as file:
+        yield file
+
+
+@contextmanager
+def decode_file(binary_file: Any, path: str, encoding: str) -> Iterator[IO[str]]:
+    """Decode without newline translation. A UTF-16 byte order mark overrides the default ``encoding``."""
+    if encoding == "utf-8" and binary_file.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    try:
+        file = io.TextIOWrapper(binary_file, encoding, newline="\n")
+    except LookupError as error:
+        raise InputError(f"unknown --encoding {encoding!r}") from error
+    try:
+        yield file
+    except UnicodeError as error:
+        raise InputError(describe_encoding_error(path, encoding)) from error
+    finally:
+        file.close()
+
+
+def read_text(path: str, encoding: str) -> str:
+    with open_text(path, encoding) as file:
+        text = file.read(MAX_DOCUMENT_LENGTH + 1)
+    if len(text) > MAX_DOCUMENT_LENGTH:
+        raise InputError(f"{path} is longer than the limit of {MAX_DOCUMENT_LENGTH:,} characters")
+    if "\0" in text:
+        raise InputError(f"{describe_encoding_error(path, encoding)}; it has a NUL character")
+    return text.removeprefix("\ufeff")
+
+
+def join_surrogates(text: str) -> str:
+    """Combine the UTF-16 halves that two escapes gave."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
 
 
 def describe_encoding_error(path: str, encoding: str) -> str:

@@ -5,7 +5,7 @@ from itertools import chain, islice
 
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.records import Pair
-from textattack_nmt.corpus.columns import Columns, HeaderScore
+from textattack_nmt.corpus.columns import Columns, HeaderScore, find_id_index
 from textattack_nmt.corpus.delimited import SEPARATORS, NumberedRow, detect_separator, read_rows, split_line
 from textattack_nmt.corpus.formats import HEAD_LINE_COUNT
 from textattack_nmt.corpus.spool import Spool
@@ -74,9 +74,12 @@ class RowTable:
             if cells != self.names:  # Concatenated files repeat their header.
                 yield cells
 
-    def read_pairs(self) -> Iterator[Pair]:
-        source_index, *reference_indices = self.indices
-        return (Pair(cells[source_index], tuple(cells[index] for index in reference_indices)) for cells in self)
+    def read_pairs(self, path: str) -> Iterator[Pair]:
+        (source_index, *reference_indices), id_index = self.indices, find_id_index(self.names, self.indices)
+        for cells in self:
+            unit_id = cells[id_index].strip() if id_index is not None and id_index < len(cells) else ""
+            references = tuple(cells[index] for index in reference_indices)
+            yield Pair(cells[source_index], references, unit_id or None, path if unit_id else None)
 
 
 class Table(RowTable):

@@ -29,7 +29,7 @@ def read_workbook(path: str, config: DataConfig, columns: Columns) -> Iterator[P
             with closing(workbook):
                 sheet = _select_sheet(workbook.worksheets, path, config.sheet, columns)
                 location = f"{path}, sheet {sheet.title!r}, row"
-                yield from create_grid_table(_read_rows(sheet), location, columns, config.header).read_pairs()
+                yield from create_grid_table(_read_rows(sheet), location, columns, config.header).read_pairs(path)
     except InputError:
         raise
     except (BadZipFile, LookupError, SyntaxError, TypeError, ValueError) as error:

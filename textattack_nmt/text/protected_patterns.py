@@ -5,7 +5,7 @@ Every repetition is bounded, possessive, or anchored at the start of a token, so
 
 from typing import NamedTuple
 
-from textattack_nmt.text.messages.markup import LINK_PATTERN
+from textattack_nmt.text.messages.markup import LINK_PATTERN, UNTRANSLATABLE_END, UNTRANSLATABLE_START
 from textattack_nmt.text.messages.printf import PRINTF_PATTERN
 
 
@@ -84,8 +84,7 @@ SPAN_RULES = (
     SpanRule("markup", "<", _ELEMENT),
     SpanRule("markup", "[", _BBCODE),
     SpanRule("markup", "[", LINK_PATTERN),
-    # An XLIFF mark or an Android element whose content must not be translated.
-    SpanRule("code", "<", r'(?<=<mrk translate="no">)[^<]++(?=</mrk>)'),
+    SpanRule("code", "<", f"(?<={UNTRANSLATABLE_START})[^<]++(?={UNTRANSLATABLE_END})"),
     SpanRule("entity", "&", r"&(?:[A-Za-z][A-Za-z0-9]{1,31}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});"),
     SpanRule("url", "/", rf"(?<![A-Za-z])[A-Za-z]{{2,12}}+://(?:{_URL_PATH})?"),
     SpanRule("address", "@", rf"(?:mailto:)?{_EMAIL}"),

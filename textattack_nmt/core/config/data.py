@@ -4,16 +4,19 @@ from dataclasses import dataclass
 
 from textattack_nmt.core.config.base import Config, option
 
-FORMATS = ("tsv", "csv", "xlsx", "parquet", "json", "jsonl", "tmx", "xliff", "xml", "po", "sgm", "text")
+FORMATS = (
+    "tsv", "csv", "xlsx", "parquet", "json", "jsonl", "tmx", "xliff", "xml", "po", "sgm", "text",
+    "tbx", "android", "yaml", "properties", "fluent", "strings", "stringsdict", "xcstrings",
+)  # fmt: skip
 
 
 @dataclass(frozen=True, kw_only=True)
 class DataConfig(Config):
     title = "data"
 
-    source: str | None = option(None, "source sentences, one a line, or an SGM file; - reads stdin")
-    reference: tuple[str, ...] = option((), "one or more reference files, line-aligned with the source")
-    data: str | None = option(None, "a table, or a JSON, TMX, XLIFF, PO or WMT XML file; - reads stdin")
+    source: str | None = option(None, "source sentences, one a line, or an SGM or key-value file; - reads stdin")
+    reference: tuple[str, ...] = option((), "one or more reference files, aligned with the source by line or by key")
+    data: str | None = option(None, "a table, or a JSON, TMX, XLIFF, PO, key-value or WMT XML file; - reads stdin")
     format: str | None = option(
         None, "format of --data (default: from its name); text reads any --source as lines", choices=FORMATS
     )

@@ -21,6 +21,8 @@ type Plurals = tuple[Choice | None, Choice | None]
 
 
 def check_choices(example: TranslationExample, languages: LanguagePair) -> Iterator[Description]:
+    if example.metadata and example.metadata.is_surplus_form:
+        yield Description("The entry has more plural forms than the header's nplurals.", added=("plural form",))
     source, target = parse_message(example.source), parse_message(example.translation)
     if not source.choices and not target.choices:
         return

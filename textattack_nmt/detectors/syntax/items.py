@@ -13,7 +13,7 @@ from textattack_nmt.detectors.messages import Description, describe_mismatch, qu
 from textattack_nmt.detectors.tokens import CACHE_SIZE, get_protected_spans
 from textattack_nmt.languages.profile import get_profile
 from textattack_nmt.text.messages.choices import find_syntax_spans, parse_message
-from textattack_nmt.text.messages.markup import KNOWN_TAGS, Tag, parse_tag
+from textattack_nmt.text.messages.markup import KNOWN_TAGS, UNTRANSLATABLE_END, UNTRANSLATABLE_START, Tag, parse_tag
 
 # Punctuation differs between languages, and so do the entities that encode it. "&amp;" may become the word "and".
 _PUNCTUATION = frozenset("\"'‘’“”„«»–—…\xa0\u202f&")
@@ -46,7 +46,7 @@ def find_items(text: str) -> tuple[Item, ...]:
     items, field_index = [], 0
     for start, end, kind in spans:
         key = content = text[start:end]
-        if start in syntax_starts and content != "#":
+        if (start in syntax_starts and content != "#") or content in (UNTRANSLATABLE_START, UNTRANSLATABLE_END):
             continue
         if kind == "entity" and (key := html.unescape(content)) in _PUNCTUATION:
             continue

@@ -14,6 +14,8 @@ VOID_ELEMENTS = frozenset("br hr img wbr".split())
 # These are markup even without an end tag or attributes. Any other such tag may be a metavariable, as <file> is.
 KNOWN_TAGS = VOID_ELEMENTS | frozenset("b i u p li ul ol em strong span div td tr sep mask unk pad eos".split())
 
+UNTRANSLATABLE_START, UNTRANSLATABLE_END = '<mrk translate="no">', "</mrk>"
+
 _LABEL = r"(?:[^\[\]\n]|\[[^\[\]\n]{0,100}+\](?:\([^()\s]{0,300}+\))?){0,300}+"
 _DESTINATION = r"""\((?:[^()\s]|\([^()\s]{0,100}+\)){1,2000}+(?: "[^"\n]{0,200}+")?\)"""
 # The delimiters of a link or an image, around its label.
@@ -54,6 +56,11 @@ def parse_tag(text: str) -> Tag | None:
     if name in XLIFF_CODES and "id" in attributes:
         attributes = {"id": attributes["id"]}
     return Tag(name, bool(match[1]), text.endswith("/>") or name in VOID_ELEMENTS, tuple(sorted(attributes.items())))
+
+
+def mark_untranslatable(text: str) -> str:
+    """Wrap ``text`` in a mark that protects it. A translation must keep ``text``, and may drop the mark."""
+    return f"{UNTRANSLATABLE_START}{text}{UNTRANSLATABLE_END}"
 
 
 def find_emphasis_delimiters(text: str, offset: int = 0) -> list[tuple[int, int]]:
