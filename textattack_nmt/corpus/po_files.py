@@ -61,7 +61,7 @@ class Header:
 def read_po_units(path: str, encoding: str, *, all_forms: bool = False) -> Iterator[Unit]:
     """Yield each message that is not obsolete. A plural gives its two sources, or with ``all_forms`` each form."""
     header = Header()
-    for entry in _read_entries(path, encoding):
+    for entry in read_entries(path, encoding):
         source, context = entry.get_text("msgid"), entry.get_text("msgctxt")
         if not source and not context:
             header = Header(entry.get_text("msgstr"))
@@ -114,7 +114,7 @@ def _parse_locale(name: str) -> str:
     return f"{match[1]}_{script}{match[2]}" if script else match[1] + match[2]
 
 
-def _read_entries(path: str, encoding: str) -> Iterator[Entry]:
+def read_entries(path: str, encoding: str) -> Iterator[Entry]:
     """Any ``encoding`` but UTF-8 overrides the charset that the header declares."""
     with open_seekable(path) as binary_file:
         match = re.search(rb'Content-Type:[^"]*charset=\s*([\w-]+)', head := binary_file.read(HEAD_SIZE), re.IGNORECASE)

@@ -32,21 +32,23 @@ HEAD_UNIT_COUNT = 1000
 class Corpus:
     """Pairs that are read to the end before any work starts, so that an invalid last row costs nothing.
 
-    ``references`` is the largest number of references in a row, and ``digest`` is a hash of all texts,
-    and of the ids and metadata of the rows that have them.
+    ``references`` is the largest number of references in a row. ``text_digest`` is a hash of all texts, and ``digest``
+    also covers the ids and metadata that results store. The two are equal if no row has any.
     """
 
     def __init__(self, pairs: Iterable[Pair]) -> None:
-        digest = xxhash.xxh3_128()
+        digest, text_digest = xxhash.xxh3_128(), xxhash.xxh3_128()
         self.references = 0
 
         def validate_pairs() -> Iterator[tuple[Any, ...]]:
             for row_number, pair in enumerate(pairs, 1):
                 try:
-                    digest.update("\0".join((pair.source, *pair.references, "\1")).encode())
+                    content = "\0".join((pair.source, *pair.references, "\1")).encode()
                     (pair.unit_id or "").encode()
                 except (UnicodeError, TypeError) as error:
                     raise InputError(f"row {row_number} is not valid Unicode text") from error
+                digest.update(content)
+                text_digest.update(content)
                 self.references = max(self.references, len(pair.references))
                 if pair.unit_id is None and pair.metadata is None and pair.file is None:
                     yield pair.source, pair.references
@@ -55,7 +57,7 @@ class Corpus:
                     yield pair.source, pair.references, pair.unit_id, pair.file, pair.metadata
 
         self._spool = Spool(validate_pairs())
-        self.digest = digest.hexdigest()
+        self.digest, self.text_digest = digest.hexdigest(), text_digest.hexdigest()
         if not self._spool:
             raise InputError("the input has no rows")
 
