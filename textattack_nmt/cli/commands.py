@@ -4,7 +4,7 @@ import io
 import json as json_module
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import redirect_stdout
+from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -123,11 +123,10 @@ def execute_translate(**options: Any) -> int:
 
     # Unlike the stdout that ``launch`` installs, this file reports a closed pipe, at which the command stops.
     stdout = sys.stdout.buffer
-    output = io.FileIO(stdout.fileno(), "w", closefd=False) if isinstance(stdout, io.BufferedWriter) else None
+    is_file = isinstance(stdout, io.BufferedWriter)
     try:
-        counts = call_workflow(
-            translate_lines, options | {"output": io.BufferedWriter(output) if output else stdout, "warn": warn}
-        )
+        with open(stdout.fileno(), "wb", closefd=False) if is_file else nullcontext(stdout) as output:
+            counts = call_workflow(translate_lines, options | {"output": output, "warn": warn})
     except BrokenPipeError:
         return 0
     if counts.with_errors:

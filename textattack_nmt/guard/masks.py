@@ -14,12 +14,14 @@ from textattack_nmt.guard.alignment import WordAligner
 from textattack_nmt.guard.base import Rewrite, join_segments, split_at_spans
 from textattack_nmt.guard.markup import find_elements, is_block_tag
 from textattack_nmt.text.messages.printf import number_arguments
+from textattack_nmt.text.protected_spans import find_protected_spans
 from textattack_nmt.text.protection import Protection
 
 # A name, a citation, a code and a number. None of them changes in upper case.
 MASK_STYLES = ("X{}", "[{}]", "ZQ{}X", "739{}")
 # Symbols that the vocabulary of a translator often lacks.
 _RARE_SYMBOLS = regex.compile(r"[[\p{So}\p{Sm}\p{Co}§¶†‡•※‽‰¤]--[\x00-\x7f°×−]]+", regex.V1)
+_MASK = re.compile("|".join(re.escape(style).replace(r"\{\}", r"\d+") for style in MASK_STYLES))
 _HORIZONTAL_SPACE = re.compile(r"[^\S\n\r\t]*")
 
 
@@ -63,7 +65,7 @@ class MaskedText:
         start = re.search(rf"{re.escape(mask)}(?!\d)", self.text).start()  # type: ignore[union-attr]
         previous_word = regex.search(r"(?r)\w+", self.text, 0, start)
         # An offset inside a tag or another mask would break it.
-        tags = [span for element in find_elements(translation)[0] for span in element]
+        tags = [span[:2] for span in find_protected_spans(translation)]
         tags += [match.span(2) for match in self.pattern.finditer(translation)]
         words = self.aligner.find_target_words(translation)
         words = [word for word in words if not any(start < word[1] < end for start, end in tags)]
@@ -147,6 +149,11 @@ class MaskStep:
             elif start >= tag_end:
                 spans.append((start, end))
         return spans
+
+
+def has_only_masks(text: str) -> bool:
+    """Whether ``text`` has no letter or digit outside masks, and so nothing to translate."""
+    return not any(map(str.isalnum, _MASK.sub("", text)))
 
 
 def _order_span(span: Span) -> Span:

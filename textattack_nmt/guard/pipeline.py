@@ -1,12 +1,18 @@
 """Runs guard steps around a translation function, in batches."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from textattack_nmt.core.batching import split_like
 from textattack_nmt.core.errors import InputError
+from textattack_nmt.core.records import Detection
 from textattack_nmt.guard.base import GuardedTranslation, GuardStep, Rewrite
 
 type TranslateSegments = Callable[[Sequence[str]], list[GuardedTranslation]]
+
+UNRESTORABLE = Detection(
+    "placeholder", 1.0, True, "The translator lost or repeated protected text, whose position is therefore a guess."
+)
 
 
 def apply_step(step: GuardStep, translate: TranslateSegments, sources: Sequence[str]) -> list[GuardedTranslation]:
@@ -23,13 +29,16 @@ def translate_rewrites(rewrites: Sequence[Rewrite], translate: TranslateSegments
     chosen = list(zip(rewrites, _translate_segments(rewrites, translate), strict=True))
     pending = [index for index, item in enumerate(chosen) if not _is_restorable(*item)]
     for level in range(max((len(rewrites[index].fallbacks) for index in pending), default=0)):
-        pending = [index for index in pending if level < len(rewrites[index].fallbacks)]
-        fallbacks = [rewrites[index].fallbacks[level] for index in pending]
+        indices = [index for index in pending if level < len(rewrites[index].fallbacks)]
+        fallbacks = [rewrites[index].fallbacks[level] for index in indices]
         attempts = zip(fallbacks, _translate_segments(fallbacks, translate), strict=True)
-        accepted = {index: item for index, item in zip(pending, attempts, strict=True) if _is_restorable(*item)}
+        accepted = {index: item for index, item in zip(indices, attempts, strict=True) if _is_restorable(*item)}
         chosen = [accepted.get(index, item) for index, item in enumerate(chosen)]
         pending = [index for index in pending if index not in accepted]
-    return [merge_translations(*item) for item in chosen]
+    results = [merge_translations(*item) for item in chosen]
+    for index in pending:
+        results[index] = replace(results[index], errors=(*results[index].errors, UNRESTORABLE))
+    return results
 
 
 def merge_translations(rewrite: Rewrite, parts: Sequence[GuardedTranslation]) -> GuardedTranslation:

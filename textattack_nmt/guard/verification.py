@@ -16,8 +16,8 @@ from textattack_nmt.languages.profile import get_profile
 
 # A translation is suspect if its log length ratio is further than this from the expected one.
 SUSPECT_LOG_LENGTH_RATIO = 0.25
-# In characters. The clauses of an alternative are split until they are at most this long.
-CLAUSE_LENGTH = 160
+# In characters. A longer sentence is suspect, and the clauses of an alternative are split to CLAUSE_LENGTH.
+SUSPECT_LENGTH, CLAUSE_LENGTH = 250, 160
 BEAM_COUNT = 3
 # Retries that mask what the translation lost apply to these types.
 MASKED_TYPES = ("name", "number", "glossary")
@@ -72,7 +72,7 @@ class Verifier:
         if not self.models:
             return self.rules
         ratio = compute_log_length_ratio(TranslationExample(intended, translation.text), self.rules.context.languages)
-        is_suspect = typed != intended or abs(ratio) > SUSPECT_LOG_LENGTH_RATIO
+        is_suspect = typed != intended or abs(ratio) > SUSPECT_LOG_LENGTH_RATIO or len(intended) > SUSPECT_LENGTH
         return self.models if self.checks_all or is_suspect else self.rules
 
     def _retry_attempts(self, attempts: list[Attempt], translate: TranslateSegments) -> None:
@@ -85,7 +85,9 @@ class Verifier:
                 (item, rewrite) for item in attempts if item.has_critical_error and (rewrite := create_rewrite(item))
             ]
             translations = translate_rewrites([rewrite for _, rewrite in pending], translate)
-            _keep_better(name, [(item, new) for (item, _), new in zip(pending, translations, strict=True)])
+            _keep_better(
+                name, [(item, new) for (item, _), new in zip(pending, translations, strict=True) if not new.errors]
+            )
         failed = [attempt for attempt in attempts if attempt.has_critical_error]
         beams = self.list_alternatives([attempt.intended for attempt in failed], BEAM_COUNT) if failed else []
         for rank in range(BEAM_COUNT):

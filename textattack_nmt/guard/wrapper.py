@@ -21,7 +21,7 @@ from textattack_nmt.corpus.glossary import read_glossary
 from textattack_nmt.detectors.suite import DETECTORS, DetectorSuite, assemble_suite, create_detector_suite
 from textattack_nmt.guard.alignment import WordAligner
 from textattack_nmt.guard.base import GuardedTranslation, GuardStep
-from textattack_nmt.guard.masks import MaskStep
+from textattack_nmt.guard.masks import MaskStep, has_only_masks
 from textattack_nmt.guard.messages import MessageStep
 from textattack_nmt.guard.pipeline import TranslateSegments, apply_step
 from textattack_nmt.guard.repair.step import RepairStep, find_unsupported_repairs
@@ -173,8 +173,8 @@ class GuardedVictim(VictimWrapper):
 
 
 def _query_victim(translate: TranslateBatch, segments: Sequence[str]) -> list[GuardedTranslation]:
-    """A blank segment is its own translation."""
-    texts = list(dict.fromkeys(filter(str.strip, segments)))
+    """A segment without words is its own translation."""
+    texts = list(dict.fromkeys(segment for segment in segments if not has_only_masks(segment)))
     translations = dict(zip(texts, translate(texts) if texts else [], strict=True))
     results = (translations.get(segment, Translation(segment)) for segment in segments)
     return [GuardedTranslation(result.text, result.is_truncated) for result in results]

@@ -73,7 +73,8 @@ def _list_checks(draft: Draft, context: RepairContext) -> Iterator[Check]:
                 # The model reads "i'm" as two other words.
                 slot = create_slot(word, contraction.capitalize() if contraction.startswith("i'") else contraction)
                 word_slot = create_slot(word, word.text) if is_word and not is_rarer else None
-                yield Check(word.create_edit(contraction), slot, MIN_CONTRACTION_LOG_PROBABILITY, word_slot)
+                threshold = MIN_CONTRACTION_LOG_PROBABILITY * (2 if is_word and is_rarer else 1)
+                yield Check(word.create_edit(contraction), slot, threshold, word_slot)
         elif possessive and word.text.endswith(possessive[1:]) and not lexicon.is_word(word.text):
             form = word.text[:-1] + possessive
             if lexicon.get_log_frequency(form) > lexicon.get_log_frequency(word.text) + 2:
