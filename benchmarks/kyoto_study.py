@@ -155,8 +155,9 @@ def run_ablation(name: str) -> None:
     corpus = read_corpus(DataConfig(data="kyoto-en-ja/train.tsv"), "en", "ja")
     stride, suffix = max(1, SUBSET_STRIDE * DEFAULT_STEPS * EPOCHS // STEPS), f"{STEPS}x{EPOCHS}"
     pairs = list(islice(iterate_text_pairs(corpus), 0, None, stride))
-    train("en-ja", pairs, out=(control := f"control-{suffix}"), clean=True, **EN_JA, **FINE_TUNING)
-    train("en-ja", pairs, out=(model := f"ablation-{name}-{suffix}"), **EN_JA, **FINE_TUNING | options)
+    common = {"loss": "paper", "holdout": 1, "measure": "none", **EN_JA, **FINE_TUNING}
+    train("en-ja", pairs, out=(control := f"control-{suffix}"), clean=True, **common)
+    train("en-ja", pairs, out=(model := f"ablation-{name}-{suffix}"), **common | options)
     figures = {key: [measure_model(item, attack) for item in (model, control)] for key, attack in attacks.items()}
     write_result(model, {key: compare_figures(*pair) for key, pair in figures.items()})
 

@@ -186,7 +186,7 @@ class Benchmark:
                 "check": ["--source", source, "--translation", reference, *TRIVIAL_VICTIM[2:]],
                 "augment": ["--recipe", "natural", *LANGUAGES, *data],
                 "audit": ["--command", ROT13, *TRIVIAL_VICTIM[2:], "--source", source],
-                "train": [*white_box, *data, "--batch-size", 20, "--steps", size // 20],
+                "train": [*white_box, *data, "--batch-size", 20, "--steps", size // 20, "--measure", "none"],
                 "study": [*white_box, *data, "--seeds", 1],
             }
             for name, options in jobs.items():

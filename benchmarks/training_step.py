@@ -26,6 +26,7 @@ from textattack_nmt.training.fine_tuning import create_fine_tuning_trainer
 from textattack_nmt.training.loop import create_schedule
 from textattack_nmt.training.presets import FINE_TUNING
 from textattack_nmt.workflows.training.distillation import Distillation
+from textattack_nmt.workflows.training.evaluation import Evaluation
 from textattack_nmt.workflows.training.job import TrainingJob
 from textattack_nmt.workflows.training.workflow import DEFAULT_SEARCH
 from textattack_nmt.wrappers.loading import load_victim
@@ -37,7 +38,7 @@ ATTACKS = {"lm": {}, "char": {"edit": "char"}, "typos": {"recipe": "typos"}}
 def create_trainer(kind: str, config: VictimConfig, corpus: Corpus, directory: Path) -> Any:
     if kind == "distillation":
         job = TrainingJob(config, corpus, TrainConfig(), directory, progress=False)
-        configs = (NaturalNoiseConfig(), HardeningConfig(), DetectorConfig(), MeasureConfig())
+        configs = (NaturalNoiseConfig(), HardeningConfig(), Evaluation(job, 1, DetectorConfig(), MeasureConfig()))
         return Distillation(job, configure_training_attack({}, DEFAULT_SEARCH), *configs).create_trainer([])
     victim: Any = load_victim(None, config).backend
     schedule = create_schedule(TrainConfig(), FINE_TUNING, 0, victim.model.device)

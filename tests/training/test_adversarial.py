@@ -85,7 +85,7 @@ def test_the_trainer_runs_a_recipe_file(tiny_model, tmp_path):
 
 
 def test_train_runs_a_recipe_file(tiny_model, tmp_path):
-    train(tiny_model, PAIRS[:8], recipe=CUSTOM_RECIPE, steps=2, batch_size=4, out=tmp_path, **LANGUAGES)
+    train(tiny_model, PAIRS[:8], recipe=CUSTOM_RECIPE, steps=2, batch_size=4, out=tmp_path, measure="none", **LANGUAGES)
     assert not torch.equal(load_weights(tmp_path), load_weights(tiny_model))
 
 
@@ -103,7 +103,17 @@ def test_an_invalid_layer_creates_no_directory(tiny_model, tmp_path):
 
 
 def test_lora_changes_linear_layers_only_and_saves_an_ordinary_checkpoint(tiny_model, tiny_victim, tmp_path):
-    train(tiny_model, PAIRS[:8], recipe="attention", edit="char", lora_rank=2, steps=3, out=tmp_path, **LANGUAGES)
+    train(
+        tiny_model,
+        PAIRS[:8],
+        recipe="attention",
+        edit="char",
+        lora_rank=2,
+        steps=3,
+        out=tmp_path,
+        measure="none",
+        **LANGUAGES,
+    )
     before, after = tiny_victim.model.get_encoder(), load_seq2seq(tmp_path).model.get_encoder()
     assert not (tmp_path / "adapter_config.json").exists()
     assert torch.equal(after.embed_tokens.weight, before.embed_tokens.weight)

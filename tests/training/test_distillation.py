@@ -17,7 +17,8 @@ from textattack_nmt.training.distillation import DistillationTrainer
 from textattack_nmt.training.distillation_loss import UNALIGNED, compute_divergence, encode_example, run_forward_pass
 from textattack_nmt.training.optimizer import create_relative_optimizer, freeze_decoder
 from textattack_nmt.training.perturbation import DistillationExample, merge_edits
-from textattack_nmt.workflows.training.teacher import create_directions, select_held_out_pairs
+from textattack_nmt.workflows.training.held_out import select_held_out_pairs
+from textattack_nmt.workflows.training.teacher import create_directions
 from textattack_nmt.wrappers.loading import load_victim
 
 SOURCES = [source for source, _ in create_pairs(400, seed=5)]

@@ -7,7 +7,7 @@ import sys
 import pytest
 import torch
 
-from tests.conftest import EN_DE, FIXTURES, build_command, load_seq2seq
+from tests.conftest import EN_DE, FIXTURES, RULES_ONLY, build_command, load_seq2seq
 from tests.synthetic_data import LANGUAGES, create_pairs, write_pairs
 from tests.training.helpers import interrupt_training, load_weights, read_files
 from textattack_nmt import AdversarialTrainer, train
@@ -19,6 +19,7 @@ from textattack_nmt.training.presets import FINE_TUNING
 PAIRS = create_pairs(40, seed=5)
 # The options with which release 0.1.0 wrote tests/fixtures/training-v1.
 OPTIONS = {"steps": 6, "save_steps": 3, "batch_size": 8, "edit": "char", "learning_rate": 1e-3, **LANGUAGES}
+OPTIONS |= {"holdout": 1, **RULES_ONLY}
 
 
 @pytest.fixture
@@ -49,6 +50,7 @@ def test_a_checkpoint_of_release_0_1_0_resumes(tiny_model, old_directory, monkey
     started_steps = interrupt_training(monkeypatch, AdversarialTrainer, 99)
     train(tiny_model, PAIRS, out=old_directory, protect="none", **OPTIONS)
     assert started_steps == [3, 4, 5]
+    assert not (old_directory / "hardening.json").exists()  # It was trained on every sentence.
     assert 0 < (load_weights(old_directory) - checkpoint_weights).abs().max() < 3e-3
 
 
@@ -80,8 +82,10 @@ def test_divergence_is_an_error_and_saves_no_model(tiny_model, tmp_path, cause, 
 @pytest.mark.slow
 def test_a_run_prints_only_its_result(tiny_model, tmp_path):
     arguments = ["--model", tiny_model, *EN_DE, *write_pairs(tmp_path, PAIRS), "--edit", "char", "--steps", 2]
+    arguments += ["--measure", "none"]
     process = subprocess.run(build_command("train", *arguments, "--out", tmp_path / "out"), capture_output=True)
-    assert process.stdout.decode() == f"Saved in {tmp_path / 'out'}\n"
+    assert process.stdout.decode().startswith("Before and after hardening\n")
+    assert f"Saved in {tmp_path / 'out'}\n" in process.stdout.decode()
     assert [line for line in process.stderr.decode().splitlines() if not line.startswith("training: ")] == []
 
 
@@ -124,5 +128,5 @@ def test_training_uses_the_requested_gpu_and_no_data_parallel(tmp_path, monkeypa
 @pytest.mark.parametrize("loss", ["paper", "distillation"])
 def test_training_runs_on_the_last_gpu(tiny_model, tmp_path, loss):
     device = f"cuda:{torch.cuda.device_count() - 1}"
-    train(tiny_model, PAIRS, out=tmp_path, loss=loss, device=device, measure="none", **OPTIONS)
+    train(tiny_model, PAIRS, out=tmp_path, loss=loss, device=device, **OPTIONS)
     assert not torch.equal(load_weights(tmp_path), load_weights(tiny_model))

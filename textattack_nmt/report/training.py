@@ -11,34 +11,57 @@ from textattack_nmt.storage.files import open_atomic, read_json, write_json
 
 SUMMARY, PLOT = "hardening.json", "hardening.png"
 STAGES = ("before", "after")
+# A smaller fall in BLEU rounds to zero in the table.
+MIN_STATED_FALL = 0.05
+
+
+def _is_significant(change: Summary, sign: int) -> bool:
+    return (change["p"] or 1) < SIGNIFICANCE_LEVEL and sign * change["value"] > 0
 
 
 def format_hardening_verdict(summary: Summary) -> str:
-    """A change counts only if its permutation test is significant."""
-    if not summary["selected_step"]:
-        return (
-            "The model did not improve: no checkpoint lowered the loss on noisy text within --max-clean-loss "
-            f"{summary['settings']['max_clean_loss']}, so the saved weights are the original ones."
-        )
-    changes = {
-        name: change["value"]
-        for name, row in summary["inputs"].items()
-        if ((change := row["bleu_change"])["p"] or 1) < SIGNIFICANCE_LEVEL
-    }
-    if summary["scored_against"] != "reference":
-        changes.pop("clean", None)  # The original scores 100 against itself.
-    gains = [name for name, change in changes.items() if change > 0 and name != "clean"]
-    declines = [f"BLEU fell on {name} input" for name, change in changes.items() if change < 0] + [
-        f"critical errors rose on {name} input"
-        for name, row in summary["inputs"].items()
-        if row["after"]["errors"]["critical"]["interval"][0] > row["before"]["errors"]["critical"]["interval"][1]
+    """A change counts only if its permutation test is significant. Any other fall in clean BLEU is still stated."""
+    if summary.get("selected_step") == 0 and not summary.get("folds_case"):
+        return f"The model did not improve: {_describe_unchanged_weights(summary)}"
+    inputs, has_references = summary["inputs"], summary["scored_against"] == "reference"
+    # Without references, the original scores 100 against itself on clean input.
+    changes = {name: row["bleu_change"] for name, row in inputs.items() if has_references or name != "clean"}
+    gains = [name for name, change in changes.items() if name != "clean" and _is_significant(change, 1)]
+    declines = [
+        *(
+            f"BLEU fell by {-item['value']:.1f} on {name} input"
+            for name, item in changes.items()
+            if _is_significant(item, -1)
+        ),
+        *(
+            f"critical errors rose on {name} input"
+            for name, row in inputs.items()
+            if _is_significant(row["error_change"], 1)
+        ),
     ]
     findings = [
         f"BLEU rose under {', '.join(gains)}" if gains else "BLEU rose significantly under no attack",
         *declines,
     ]
-    outcome = "The model did not improve" if not gains else "The result is mixed" if declines else "The model improved"
-    return f"{outcome}: {'; '.join(findings)}."
+    outcome = "The model improved" if gains else "The model did not improve"
+    if declines:
+        outcome = "The model got worse in part" if gains else "The model got worse"
+    sentences = [f"{outcome}: {'; '.join(findings)}."]
+    if (clean := changes.get("clean")) and clean["value"] <= -MIN_STATED_FALL and not _is_significant(clean, -1):
+        sentences.append(
+            f"Clean BLEU fell by {-clean['value']:.1f}, which may be chance on {summary['sentences']} sentences "
+            f"(p = {clean['p']:.2f}); check a larger test set."
+        )
+    if summary.get("selected_step") == 0:
+        sentences.append(f"Only the tokenizer changed: {_describe_unchanged_weights(summary)}")
+    return " ".join(sentences)
+
+
+def _describe_unchanged_weights(summary: Summary) -> str:
+    return (
+        "no checkpoint lowered the loss on noisy text within --max-clean-loss "
+        f"{summary['settings']['max_clean_loss']}, so the saved weights are the original ones."
+    )
 
 
 def create_hardening_tables(summary: Summary) -> list[Table]:
@@ -55,11 +78,15 @@ def create_hardening_tables(summary: Summary) -> list[Table]:
         ]
         for name, row in inputs.items()
     ]
-    note = (
-        f"{summary['sentences']} held-out sentences, with 95% intervals.\nBLEU is against {reference}.\n"
-        f"Step {summary['selected_step']} of {summary['history'][-1]['step']} was kept. {summary['flagged_sentences']} "
-        f"of {summary['training_sentences']} training sentences were left out for errors in their translation."
-    )
+    note = f"{summary['sentences']} held-out sentences, with 95% intervals.\nBLEU is against {reference}."
+    if "history" in summary:
+        note += (
+            f"\nStep {summary['selected_step']} of {summary['history'][-1]['step']} of distillation was kept. "
+            f"{summary['flagged_sentences']} of {summary['training_sentences']} training sentences were left out for "
+            "errors in their translation."
+        )
+    else:
+        note += f"\nThe model was fine-tuned on the references of {summary['training_sentences']} pairs (--loss paper)."
     if summary.get("folds_case"):
         note += "\nThe saved tokenizer reads passages in capitals as lower case, so deploy it with the weights."
     error_rows = [
@@ -77,13 +104,16 @@ def create_hardening_tables(summary: Summary) -> list[Table]:
 
 
 def plot_hardening(path: Path, summary: Summary) -> None:
-    figure = Figure(figsize=(12, 3.8), dpi=110, layout="constrained")
-    loss_axes, bleu_axes, error_axes = figure.subplots(1, 3)
-    history, inputs = summary["history"], summary["inputs"]
-    for name in ("noisy", "clean"):
-        loss_axes.plot([row["step"] for row in history], [row[f"{name}_loss"] for row in history], "o-", label=name)
-    loss_axes.axvline(summary["selected_step"], color="grey", linestyle=":", label="kept")
-    loss_axes.set(title="Held-out divergence from the original", xlabel="Step", ylabel="Nats a token")
+    history, inputs = summary.get("history"), summary["inputs"]
+    panel_count = 3 if history else 2
+    figure = Figure(figsize=(4 * panel_count, 3.8), dpi=110, layout="constrained")
+    *_, bleu_axes, error_axes = figure.subplots(1, panel_count)
+    if history:
+        loss_axes, steps = figure.axes[0], [row["step"] for row in history]
+        for name in ("noisy", "clean"):
+            loss_axes.plot(steps, [row[f"{name}_loss"] for row in history], "o-", label=name)
+        loss_axes.axvline(summary["selected_step"], color="grey", linestyle=":", label="kept")
+        loss_axes.set(title="Held-out divergence from the original", xlabel="Step", ylabel="Nats a token")
     for offset, stage in zip((-0.2, 0.2), STAGES, strict=True):
         positions = [index + offset for index in range(len(inputs))]
         bleu = [row[stage]["bleu"] for row in inputs.values()]
@@ -111,7 +141,7 @@ def write_hardening_report(output_directory: Path, title: str, summary: Summary)
         verdicts=[verdict],
         tables=create_hardening_tables(summary),
         settings=summary["settings"],
-        pictures={"Held-out loss, BLEU and errors before and after hardening": output_directory / PLOT},
+        pictures={"BLEU and errors before and after hardening": output_directory / PLOT},
     )
     write_json(output_directory / SUMMARY, {"verdict": verdict, **summary})
 

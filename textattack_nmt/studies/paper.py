@@ -56,6 +56,8 @@ def study(
     victim_config, data, measures, config, training, attack_options = split_options(
         options | {"model": model}, VictimConfig, DataConfig, MeasureConfig, StudyConfig, TrainConfig
     )
+    if victim_config.guard:
+        raise InputError("--guard does not apply to study, which reads the model's gradients")
     languages, output_directory = get_languages(None, victim_config), Path(out)
     corpus, training_corpus = read_corpus(data, *languages, pairs), _read_training_corpus(config, data, languages)
     if not model or not any(pair.usable_references and not pair.validation_error for pair in corpus):

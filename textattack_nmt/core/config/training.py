@@ -42,7 +42,7 @@ class HardeningConfig(Config):
 
     loss: str | None = option(
         None,
-        "how --model is trained (default: paper with references, else distillation)",
+        "how --model is trained (default: distillation; paper with references and --clean or a named attack)",
         choices=("distillation", "paper"),
     )
     from_audit: str | None = option(None, "an audit's directory; the noise is weighted by the errors that it found")
@@ -60,7 +60,10 @@ class HardeningConfig(Config):
         0.6, "share of the trained change of the weights that is saved", type=float, minimum=0, maximum=1
     )
     holdout: int = option(
-        100, "sentences held out to select the checkpoint, and as many for the final table", type=int, minimum=1
+        100,
+        "sentences held out for the final table; distillation holds out as many to select its checkpoint",
+        type=int,
+        minimum=1,
     )
     max_clean_loss: float = option(
         0.1, "highest KL divergence from the original on clean text, in nats a token", type=float, minimum=0

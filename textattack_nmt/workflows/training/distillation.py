@@ -8,24 +8,19 @@ from typing import Any
 
 from torch.nn import Parameter
 
-from textattack_nmt.core.config.detection import DetectorConfig
 from textattack_nmt.core.config.measure import MeasureConfig
 from textattack_nmt.core.config.noise import NaturalNoiseConfig
 from textattack_nmt.core.config.training import HardeningConfig
 from textattack_nmt.core.errors import InputError
-from textattack_nmt.core.victim_wrapper import CachedVictim
 from textattack_nmt.engine.candidates import swaps_words
-from textattack_nmt.metrics.scorer import RowScorer
-from textattack_nmt.report.training import SUMMARY, write_hardening_report
 from textattack_nmt.runtime.pretrained import suppress_library_output
 from textattack_nmt.storage.files import read_json, write_json
 from textattack_nmt.storage.identity import (
     create_job_identity,
-    get_library_versions,
     hash_path_value,
     serialize_settings,
 )
-from textattack_nmt.storage.output_directory import FORMAT_VERSION, initialize_output_directory, lock_directory
+from textattack_nmt.storage.output_directory import initialize_output_directory, lock_directory
 from textattack_nmt.storage.shards import get_worker_rank
 from textattack_nmt.text.noise.loading import create_noise_generator
 from textattack_nmt.text.protection import Protection
@@ -41,14 +36,13 @@ from textattack_nmt.training.perturbation import SourcePerturber
 from textattack_nmt.training.presets import DISTILLATION
 from textattack_nmt.training.selection import CheckpointSelector
 from textattack_nmt.workflows.detectors import load_detectors
-from textattack_nmt.workflows.training.evaluation import compare_models
+from textattack_nmt.workflows.training.evaluation import Evaluation
+from textattack_nmt.workflows.training.held_out import HeldOutPairs, select_held_out_pairs
 from textattack_nmt.workflows.training.job import TrainingJob
 from textattack_nmt.workflows.training.teacher import (
-    HeldOutPairs,
     Teacher,
     Victim,
     create_directions,
-    select_held_out_pairs,
 )
 from textattack_nmt.wrappers.huggingface.base import TransformersVictim
 from textattack_nmt.wrappers.huggingface.loading import wrap_loaded_model
@@ -69,8 +63,7 @@ class Distillation:
     attack: TrainingAttack
     noise_config: NaturalNoiseConfig
     config: HardeningConfig
-    detection: DetectorConfig
-    measures: MeasureConfig
+    evaluation: Evaluation
 
     @cached_property
     def original(self) -> Victim:
@@ -110,9 +103,9 @@ class Distillation:
     @cached_property
     def teacher(self) -> Teacher:
         """Its detectors use rules only, since their models would cost three times as much as the translations."""
-        rules = MeasureConfig(measure=("none",))
+        rules, detection = MeasureConfig(measure=("none",)), self.evaluation.detection
         detectors = [
-            load_detectors(victim.languages, replace(self.detection, glossary=None) if index else self.detection, rules)
+            load_detectors(victim.languages, replace(detection, glossary=None) if index else detection, rules)
             for index, victim in enumerate(self.directions)
         ]
         return Teacher(self.directions, detectors)
@@ -124,13 +117,10 @@ class Distillation:
     def run_job(self) -> None:
         # Everything that can reject an option runs before the directory is created.
         self._validate_attack()
-        job, directory = self.job, self.job.output_directory
-        recipe, languages = self.attack.recipe, self.original.languages
-        self.create_perturber(self.original)
-        detectors = load_detectors(languages, self.detection, self.measures, job.victim_config.device)
-        scorer = RowScorer(languages, self.measures, detectors, job.victim_config.device)
-        test_pairs = self.held_out.test
-        configs = (recipe.config, self.noise, job.training, self.config, self.detection, self.measures)
+        job, recipe, evaluation = self.job, self.attack.recipe, self.evaluation
+        self.create_perturber(self.directions[0])
+        scorer, test_pairs = evaluation.create_scorer(self.original.languages), self.held_out.test
+        configs = (recipe.config, self.noise, job.training, self.config, evaluation.detection, evaluation.measures)
         identity = create_job_identity(
             "train",
             job.corpus.digest,
@@ -139,23 +129,12 @@ class Distillation:
             recipe=hash_path_value(recipe.name),
             loss="distillation",
         )
-        initialize_output_directory(directory, identity)
-        if not is_trained(directory):
+        initialize_output_directory(job.output_directory, identity)
+        if not is_trained(job.output_directory):
             self._train_student()
-        with lock_directory(directory):
-            if (directory / SUMMARY).exists():
-                return
-            hardened = load_victim(None, replace(job.victim_config, model=str(directory), revision=None))
-            summary = {
-                "format_version": FORMAT_VERSION,
-                "settings": {"recipe": recipe.name, **serialize_settings(*configs, victim=self.original)},
-                "versions": get_library_versions(),
-                **read_json(directory / TRAINING_RECORD),
-                **compare_models(
-                    CachedVictim(self.original), hardened, test_pairs, scorer, (recipe.config.seed + 1) % 2**32
-                ),
-            }
-            write_hardening_report(directory, f"train: {self.original.describe_victim()}", summary)
+        settings = {"recipe": recipe.name, **serialize_settings(*configs), "loss": "distillation"}
+        record = read_json(job.output_directory / TRAINING_RECORD)
+        evaluation.write_report(test_pairs, scorer, settings, record, self.original)
 
     def create_perturber(self, student: Victim) -> SourcePerturber:
         config = self.attack.recipe.config

@@ -1,18 +1,28 @@
 """Compares a model before and after hardening, under attacks that are made against each."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from textattack_nmt.core.records import Pair, Row
+from textattack_nmt.core.config.detection import DetectorConfig
+from textattack_nmt.core.config.measure import MeasureConfig
+from textattack_nmt.core.records import LanguagePair, Pair, Row
 from textattack_nmt.core.victim import BaseVictim
+from textattack_nmt.core.victim_wrapper import CachedVictim
 from textattack_nmt.engine.attack import Engine
 from textattack_nmt.engine.recipe import configure_recipe
 from textattack_nmt.metrics.accumulator import MetricAccumulator
 from textattack_nmt.metrics.bootstrap import summarize_samples
 from textattack_nmt.metrics.error_rates import CRITICAL
-from textattack_nmt.metrics.permutation import CorpusScore, subtract_scores, summarize_difference
-from textattack_nmt.metrics.scorer import RowScorer
+from textattack_nmt.metrics.permutation import CorpusScore, compute_ratio, subtract_scores, summarize_difference
+from textattack_nmt.metrics.scorer import RowScorer, has_critical_error
+from textattack_nmt.report.training import SUMMARY, write_hardening_report
+from textattack_nmt.storage.identity import get_library_versions, serialize_settings
+from textattack_nmt.storage.output_directory import FORMAT_VERSION, lock_directory
 from textattack_nmt.text.noise.registry import list_noise_types
+from textattack_nmt.workflows.detectors import load_detectors
+from textattack_nmt.workflows.training.job import TrainingJob
+from textattack_nmt.wrappers.loading import load_victim
 
 ATTACKS: dict[str, dict[str, Any]] = {
     "natural": {"recipe": "natural"},
@@ -31,8 +41,12 @@ def create_engine(victim: BaseVictim, options: Mapping[str, Any], scorer: RowSco
 
 
 def accumulate_scores(rows: Sequence[Row], scorer: RowScorer) -> MetricAccumulator:
-    accumulator = MetricAccumulator(scorer)
-    accumulator.add_rows(scorer.score_rows(rows))
+    """Also sum each side's critical errors, as ``critical.clean`` and ``critical.adversarial``, for paired tests."""
+    accumulator, scored_rows = MetricAccumulator(scorer), scorer.score_rows(rows)
+    for scored in (scored for scored in scored_rows if scored.statistics):
+        for side, errors in (("clean", scored.row.errors), ("adversarial", scored.row.adversarial_errors)):
+            scored.statistics[f"critical.{side}"] = (100 * has_critical_error(errors), 1)
+    accumulator.add_rows(scored_rows)
     return accumulator
 
 
@@ -40,6 +54,49 @@ def measure_attack(
     victim: BaseVictim, pairs: Sequence[Pair], options: Mapping[str, Any], scorer: RowScorer
 ) -> MetricAccumulator:
     return accumulate_scores(create_engine(victim, options, scorer).attack_pairs(pairs), scorer)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The before-and-after report that ends every fine-tuning."""
+
+    job: TrainingJob
+    holdout: int
+    detection: DetectorConfig
+    measures: MeasureConfig
+
+    def create_scorer(self, languages: LanguagePair) -> RowScorer:
+        device = self.job.victim_config.device
+        return RowScorer(
+            languages, self.measures, load_detectors(languages, self.detection, self.measures, device), device
+        )
+
+    def write_report(
+        self,
+        pairs: Sequence[Pair],
+        scorer: RowScorer,
+        settings: Mapping[str, Any],
+        record: Mapping[str, Any],
+        original: BaseVictim | None = None,
+    ) -> None:
+        """Compare the saved model with the original on ``pairs``, unless the report exists.
+
+        The summary includes ``record``. ``original`` is loaded again if training has changed it in place.
+        """
+        directory, config = self.job.output_directory, self.job.victim_config
+        with lock_directory(directory):
+            if (directory / SUMMARY).exists():
+                return
+            before = CachedVictim(original) if original else load_victim(None, config)
+            after = load_victim(None, replace(config, model=str(directory), revision=None))
+            summary = {
+                "format_version": FORMAT_VERSION,
+                "settings": {**settings, **serialize_settings(self.detection, self.measures, victim=before)},
+                "versions": get_library_versions(),
+                **record,
+                **compare_models(before, after, pairs, scorer, (settings["seed"] + 1) % 2**32),
+            }
+            write_hardening_report(directory, f"train: {before.describe_victim()}", summary)
 
 
 def compare_models(
@@ -72,6 +129,9 @@ def compare_models(
 def _compare_results(results: Sequence[MetricAccumulator], side: str, error_group: str) -> dict[str, Any]:
     compute_bleu = results[0].scorer.metrics["bleu"].compute_score
     before, after = (CorpusScore.from_bootstrap(result.bootstrap, compute_bleu, f"{side}.bleu") for result in results)
+    errors_before, errors_after = (
+        CorpusScore.from_bootstrap(result.bootstrap, compute_ratio, f"critical.{side}") for result in results
+    )
     detectors = results[0].scorer.detectors
     assert detectors
 
@@ -85,4 +145,5 @@ def _compare_results(results: Sequence[MetricAccumulator], side: str, error_grou
         "before": {"bleu": summarize_samples(before.samples), "errors": summarize_errors(results[0])},
         "after": {"bleu": summarize_samples(after.samples), "errors": summarize_errors(results[1])},
         "bleu_change": summarize_difference(subtract_scores(after, before)),
+        "error_change": summarize_difference(subtract_scores(errors_after, errors_before)),
     }

@@ -1,14 +1,11 @@
-"""The data of distillation: held-out sentences, and the teacher's translations that no detector flags."""
+"""The data of distillation: the teacher's translations that no detector flags."""
 
-import heapq
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import batched
 from pathlib import Path
 from typing import Any
-
-import xxhash
 
 from textattack_nmt.core.config.training import HardeningConfig
 from textattack_nmt.core.errors import InputError
@@ -21,42 +18,16 @@ from textattack_nmt.metrics.scorer import has_critical_error, select_errors
 from textattack_nmt.storage.files import encode_json_line, open_atomic
 from textattack_nmt.training.examples import ExampleStore
 from textattack_nmt.training.perturbation import DistillationExample
+from textattack_nmt.workflows.training.held_out import HeldOutPairs, hash_text, iterate_valid_pairs
 from textattack_nmt.wrappers.huggingface.base import TransformersVictim
 from textattack_nmt.wrappers.huggingface.seq2seq import Seq2SeqVictim
 from textattack_nmt.wrappers.huggingface.tokenizer import describe_model
 
 SHARD_SIZE = 1024
-# Each held-out set has at most this share of the sentences.
-MAX_HOLDOUT_SHARE = 0.1
 # The examples of all preserved directions together, relative to those of the hardened one.
 PRESERVED_SHARE = 0.15
 
 type Victim = TransformersVictim[Any]
-
-
-@dataclass(frozen=True)
-class HeldOutPairs:
-    development: list[Pair]
-    test: list[Pair]
-
-
-def hash_text(text: str) -> float:
-    """Return a number in [0, 1) that depends on ``text`` only, so that duplicates fall into the same split."""
-    return xxhash.xxh3_64_intdigest(text.encode()) / 2**64
-
-
-def select_held_out_pairs(corpus: Corpus, victim: Victim, count: int) -> HeldOutPairs:
-    count = max(1, min(count, int(MAX_HOLDOUT_SHARE * len(corpus))))
-    # More than twice ``count``, since some are duplicates or invalid.
-    valid_pairs = (pair for pair in corpus if not Pair(pair.source).validation_error)
-    pairs = heapq.nsmallest(SHARD_SIZE + 20 * count, valid_pairs, key=lambda pair: hash_text(pair.source))
-    distinct = list({pair.source: pair for pair in _iterate_valid_pairs(pairs, victim)}.values())
-    if len(distinct) < 3:
-        raise InputError(
-            f"hardening needs at least 3 different sentences within the model's limit; got {len(distinct)}"
-        )
-    count = min(count, len(distinct) // 3)
-    return HeldOutPairs(distinct[:count], distinct[count : 2 * count])
 
 
 def create_directions(victim: Victim, config: HardeningConfig) -> list[Victim]:
@@ -124,7 +95,7 @@ class Teacher:
         directory.mkdir(parents=True, exist_ok=True)
         with create_progress(sum(1 for _ in sample_pairs()), label="teacher", enabled=progress) as progress_bar:
             for index, batch in enumerate(batched(sample_pairs(), SHARD_SIZE)):
-                sources = [pair.source for pair in _iterate_valid_pairs(batch, self.directions[0])]
+                sources = [pair.source for pair in iterate_valid_pairs(batch, self.directions[0])]
                 paths.append(path := directory / f"{index}.jsonl")
                 if not path.exists():
                     with open_atomic(path) as file:
@@ -142,9 +113,3 @@ class Teacher:
     def _read_shard(self, path: Path) -> Iterator[tuple[list[Any], float]]:
         rows = [json.loads(line) for line in path.read_bytes().splitlines()]
         return zip(rows, self.directions[0].compute_length_ratios([row[1] for row in rows], target=True), strict=True)
-
-
-def _iterate_valid_pairs(pairs: Iterable[Pair], victim: Victim) -> Iterator[Pair]:
-    for batch in batched((Pair(pair.source, pair.usable_references) for pair in pairs), SHARD_SIZE):
-        reasons = victim.get_skip_reasons(batch, teacher_forcing=True)
-        yield from (pair for pair, reason in zip(batch, reasons, strict=True) if not reason)
