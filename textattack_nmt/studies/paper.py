@@ -79,7 +79,7 @@ def study(
         directory=output_directory / "cells" / "victim",
     )
     identity = create_job_identity(
-        "study", corpus.digest, victim, attack_config, bleu_tokenizer=measures.bleu_tokenizer
+        "study", corpus.text_digest, victim, attack_config, bleu_tokenizer=measures.bleu_tokenizer
     )
     initialize_output_directory(output_directory, identity)
     tasks: dict[str, Callable[[], None]] = {
@@ -92,7 +92,7 @@ def study(
         measures = replace(measures, measure=measures.measure or ("bertscore",))
         scorer = RowScorer(victim.languages, measures, device=victim_config.device)
         directory = output_directory / "cells" / "table2"
-        identity = create_job_identity("study", training_corpus.digest, None, measures, training)
+        identity = create_job_identity("study", training_corpus.text_digest, None, measures, training)
         initialize_output_directory(directory, identity)
         table2 = Table2(
             evaluator=replace(evaluator, scorer=scorer, directory=directory),

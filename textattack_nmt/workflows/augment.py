@@ -121,7 +121,7 @@ def augment_corpus(
     size = NOISE_SHARD_SIZE if is_model_free else SEARCH_SHARD_SIZE if engine.is_iterative else MODEL_SHARD_SIZE
     identity = create_job_identity(
         "augment",
-        corpus.digest,
+        corpus.text_digest,
         engine.victim,
         engine.config,
         recipe=hash_path_value(configured.name),

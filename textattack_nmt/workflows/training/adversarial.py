@@ -52,7 +52,7 @@ def train_adversarially(job: TrainingJob, attack: TrainingAttack, evaluation: Ev
     }
     initialize_output_directory(
         directory,
-        create_job_identity("train", job.corpus.digest, victim, recipe.config, config, **values),
+        create_job_identity("train", job.corpus.text_digest, victim, recipe.config, config, **values),
         create_details=lambda: {HELD_OUT_KEY: bool(evaluation)},
         verify_victim=lambda _: verify_initial_model(victim.model, directory, schedule.learning_rate),
     )

@@ -123,7 +123,7 @@ class Distillation:
         configs = (recipe.config, self.noise, job.training, self.config, evaluation.detection, evaluation.measures)
         identity = create_job_identity(
             "train",
-            job.corpus.digest,
+            job.corpus.text_digest,
             self.original,
             *configs,
             recipe=hash_path_value(recipe.name),

@@ -31,7 +31,7 @@ def train_from_scratch(job: TrainingJob, seed: int) -> None:
     defaults = replace(preset, steps=preset.lm_steps) if config.task == "lm" else preset
     schedule = create_schedule(config, defaults, seed, select_device(job.victim_config.device))
     languages = {key: str(get_base_language(getattr(job.victim_config, key))) for key in ("src_lang", "tgt_lang")}
-    identity = create_job_identity("train", corpus.digest, None, config, seed=seed, **languages)
+    identity = create_job_identity("train", corpus.text_digest, None, config, seed=seed, **languages)
     initialize_output_directory(output_directory, identity)
     with lock_directory(output_directory):
         texts = chain.from_iterable(iterate_text_pairs(corpus))
