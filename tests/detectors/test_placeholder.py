@@ -31,6 +31,7 @@ TWINS = [
     ("fr", "Due on %1$tF, %2$,d left", "Encore %2$,d, pour le %1$tF", ("%1$tF", "%1$s")),
     ("tr", "Copy %1 to %2", "%2 içine %1 kopyala", ("%2", "%1")),
     ("de", "%b %e, %Y", "%e. %B %Y", ("%e. %B %Y", "Datum")),
+    ("de", "%B: bad number %d", "%B: falsche Zahl %d", ("%d", "%s")),
     ("de", "{} of {}", "{1}, davon {0}", ("{1}", "{0}")),
     ("de", "Pay {price:.2f}", "Zahle {price:.2f}", (".2f", ",2f")),
     ("de", "Hello {name}", "Hallo { name }", ("}", "}}")),

@@ -28,7 +28,7 @@ _IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_]*+"
 
 _BRACE = (
     r"\{\{\{[^{}]{1,200}+\}\}\}|\$?\{\{[^{}]{1,200}+\}\}|\{%[^{}]{1,200}?%\}|[$#%]\{[^{}]{1,200}+\}|\{![^{}]{1,200}+\}"
-    r"|\{ {0,4}+[$@#/]?[\w.\[\]-]{0,80}+(?:![rsa])?(?::(?:[^{}]|\{\w{0,40}+\}){0,40}+)?"
+    r"|\{(?!\.\.) {0,4}+[$@#/]?[\w.\[\]-]{0,80}+(?:![rsa])?(?::(?:[^{}]|\{\w{0,40}+\}){0,40}+)?"
     r"(?: {0,4}+, {0,4}+(?:-?\d+|number|date|time|duration|ordinal|spellout)(?:[ ,:][^{}]{0,60}+)?)? {0,4}+\}"
     # Fluent's function calls, terms with arguments, and string literals.
     r"""|\{ ?(?:[A-Z]{2,20}+|-[\w-]{1,80}+)\([^{}()]{0,200}+\) ?\}|\{ ?"[^"\n]{0,20}+" ?\}"""
@@ -77,7 +77,7 @@ SPAN_RULES = (
     SpanRule("tag", "<", r">>[a-z]{2,3}(?:[_-][A-Za-z]{2,4}){0,2}<<|<2[a-z]{2,3}(?:[_-][A-Za-z]{2,4}){0,2}>"),
     SpanRule("tag", "_", rf"{_START}__[a-z]{{2,3}}(?:_[A-Z][a-z]{{3}})?__{_END}"),
     SpanRule(
-        "code", "`", rf"```[^`]{{1,2000}}+```|{_START}(?<!`)`[^`\s][^`\n]{{0,300}}+(?<![\s(\[])`(?!`|[{_LATIN}]{{2}})"
+        "code", "`", rf"```[^`]{{1,2000}}+```|{_START}(?<!`)`[^`\s][^`\n]{{0,300}}+(?<![\s(\[\\])`(?!`|[{_LATIN}]{{2}})"
     ),
     SpanRule("code", "<", _CODE_CONTENT),
     SpanRule("placeholder", "<", r"<%[^<>]{1,200}?%>"),
@@ -101,7 +101,7 @@ SPAN_RULES = (
     SpanRule("code", ".", rf"{_START}(?<![.-])(?:[A-Za-z0-9_-]{{1,64}}+\.){{1,4}}{_EXTENSION}{_END}"),
     SpanRule("code", "(", rf"{_START}(?<!\.){_IDENTIFIER}(?:\.{_IDENTIFIER})*+\(\)"),
     SpanRule("code", "_", rf"{_START}_*+[A-Za-z][A-Za-z0-9]*+(?:_++[A-Za-z0-9]++)++{_END}"),
-    SpanRule("code", "-", rf"(?<![^\s(>\[|\"'“‘])(?:--[a-z][a-z0-9-]++(?<!-)|-[A-Za-z]{_END}(?![-'’]))"),
+    SpanRule("code", "-", rf"(?<![^\s(>\[|,`\"'“‘])(?:--[a-z](?:-?[A-Za-z0-9])++|-[A-Za-z]{_END}(?![-'’]))"),
     SpanRule("emoji", EMOJI_TRIGGER, _EMOJI),
     SpanRule("number", DIGIT_TRIGGER, _NUMBER),
 )

@@ -22,7 +22,7 @@ _NAMED_PERCENT = re.compile(r"%(?:\{|[A-Z_][A-Z0-9_]+%$)")
 # The style of a number or date differs between languages.
 _LOCAL_STYLE = re.compile(r"(?:(?<=,number)|(?<=,date|,time)),.*(?=\})|:(?=[^}]*(?:%[A-Za-z]|yy|MM|dd|mm)).*(?=\})")
 _FLUENT_CALL = re.compile(r"\{(?:[A-Z]+\((\$[\w-]+)|(-[\w-]+)\().*")
-_NOUNS = {"markup": "tag", "url": "URL"}
+_NOUNS = {"markup": "tag", "metavariable": "tag", "url": "URL", "address": "address"}
 
 
 class Item(NamedTuple):

@@ -28,7 +28,7 @@ def check_markdown(example: TranslationExample, languages: LanguagePair) -> Iter
             yield Description(
                 f"The translation loses or breaks the Markdown {quote_items(missing)}.", span, None, missing
             )
-        elif added:
+        elif added := tuple(item for item in added if item != "*"):
             yield Description(f"The translation adds the Markdown {quote_items(added)}.", added=added)
     if "##" in source and (headings := _HEADING.findall(source)) and headings != _HEADING.findall(translation):
         yield Description("The translation loses or breaks a Markdown heading.", missing=(headings[0].strip(),))
@@ -69,8 +69,8 @@ def _is_identifier(code: str) -> bool:
 
 
 def _is_metavariable(code: str, source: str, start: int) -> bool:
-    if code[0] in "`-" or source[start - 1 : start] == ">":
+    if code[0] in "`-\\" or source[start - 1 : start] == ">":
         return False
-    if _is_identifier(code) and (code == source or source[start - 1 : start] in ("[", "<", "=", "{")):
+    if _is_identifier(code) and (code == source.strip() or source[start - 1 : start] in ("[", "<", "=", "{")):
         return True
     return bool(_METAVARIABLE.search(code) or (code.isupper() and _USAGE.search(source)))

@@ -11,6 +11,7 @@ from textattack_nmt.text.messages.printf import PRINTF_FORMATS, Directive, is_da
 
 # Percent signs of another syntax: a percentage, an argument of Qt, an environment variable or a URL escape.
 _OTHER_SYNTAX = re.compile(r"\d%(?![sd.])|% |%[1-9L](?![\d$.]|l*[dsuxf]\b)|%[A-Z_]{2,}%|%[\dA-F]{2}")
+_SIZED_DIRECTIVE = re.compile(r"%(?:ll?|z)[diux]")
 
 
 def check_directives(example: TranslationExample, languages: LanguagePair) -> Iterator[Description]:
@@ -20,9 +21,11 @@ def check_directives(example: TranslationExample, languages: LanguagePair) -> It
         return
     source_directives = _find_directives(source, is_declared)
     # A text whose every percent sign is a directive is a format string, so those of its translation are too.
+    strict_directives = list(parse_directives(source))
     is_format = is_declared or (
-        any(item.argument for item in source_directives)
-        and all(item.type for item in parse_directives(source))
+        any(item.argument for item in strict_directives)
+        and all(item.type for item in strict_directives)
+        and bool(source_directives or _SIZED_DIRECTIVE.search(source))
         and not _OTHER_SYNTAX.search(source.replace("%%", ""))
     )
     source_directives, target_directives = (_find_directives(text, is_format) for text in (source, translation))

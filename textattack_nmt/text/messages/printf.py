@@ -36,8 +36,11 @@ _TYPES = {
 }  # fmt: skip
 # These consume no argument: a percent sign, errno's message, and Java's line break or Qt's count.
 _CONSTANT_CONVERSIONS = "%mn"
-_DATE_DIRECTIVE = re.compile(
-    r"(?<![%\d])%[-_0^EO]?(?:[YyHMBAaIZRjkP](?![A-Za-z])|b\W{1,2}%|[de]\W{1,2}%b|[mde][-/.]%[-_0]?m|m[-/.]%[-_0]?[de])"
+# Only strftime has the first kind of directive, at least next to another.
+_DATE_ONLY, _DATE_ANY = "%[-_0^EO]?[YyHMBbAaIZRjkm]", "%[-_0^EO]?[A-Za-z]"
+_DATE_SEPARATOR = r"[^%A-Za-z]{0,3}(?:T|[a-z]{2} )?"
+_DATE_FORMAT = re.compile(
+    rf"{_DATE_ONLY}{_DATE_SEPARATOR}{_DATE_ANY}|{_DATE_ANY}{_DATE_SEPARATOR}{_DATE_ONLY}|^{_DATE_ONLY}$|^%[rT]$"
 )
 
 
@@ -83,7 +86,7 @@ def parse_directives(text: str, starts: Iterable[int] | None = None) -> Iterator
 
 def is_date_format(text: str) -> bool:
     """Whether ``text`` has strftime directives, which each language selects and orders in its own way."""
-    return bool(_DATE_DIRECTIVE.search(text))
+    return "%s" not in text and bool(_DATE_FORMAT.search(text))
 
 
 def number_arguments(text: str) -> str:
