@@ -2,11 +2,9 @@
 
 import re
 
-from rapidfuzz.distance import OSA
-
 from textattack_nmt.core.records import Detection, TranslationExample
 from textattack_nmt.detectors.base import RuleDetector, create_detection
-from textattack_nmt.detectors.leaked_noise import MIN_WORD_LENGTH
+from textattack_nmt.detectors.leaked_noise import is_misspelling_copied
 from textattack_nmt.detectors.messages import describe_mismatch
 from textattack_nmt.detectors.quantities.conflicts import find_conflicts
 from textattack_nmt.detectors.quantities.extraction import Certainty, Quantity, find_quantities
@@ -90,10 +88,7 @@ def _is_required(quantity: Quantity, text: str, other_language: str | None) -> b
 def _is_copied_misspelling(quantity: Quantity, example: TranslationExample) -> bool:
     """Whether the translation has a misspelling of a word of ``quantity``, which is ``leaked_noise``."""
     text = example.source[quantity.start : quantity.end]
-    copies = {token for word in example.noisy_words for token in split_tokens(word) if len(token) >= MIN_WORD_LENGTH}
-    copies &= {*split_tokens(example.translation)}
-    has_copy = any(OSA.distance(copy, word) == 1 for copy in copies for word in split_tokens(text))
-    return has_copy and all(digits in example.translation for digits in re.findall(r"\d+", text))
+    return is_misspelling_copied(text, example) and all(d in example.translation for d in re.findall(r"\d+", text))
 
 
 def _is_plain_numeral(quantity: Quantity, text: str) -> bool:

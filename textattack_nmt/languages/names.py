@@ -16,23 +16,19 @@ _MIN_COMPOUND_HEAD_LENGTH = 5
 
 
 class NameClassifier:
-    """Applies a profile's ``[names]`` table. ``abbreviations`` are the words whose period ends no sentence.
+    """Applies a profile's ``[names]`` table.
 
     Where a capital is no evidence, ``may_be_name`` and ``may_be_common_word`` can both be true. Protection asks the
     first and the name detector the second, so that neither acts on an uncertain word.
     """
 
     def __init__(
-        self,
-        get_words: Callable[[str], frozenset[str]],
-        dictionary: Dictionary,
-        places: Container[str],
-        abbreviations: Container[str],
+        self, get_words: Callable[..., frozenset[str]], dictionary: Dictionary, places: Container[str]
     ) -> None:
-        self.dictionary, self.places, self.abbreviations = dictionary, places, abbreviations
-        self.titles, self.noun_suffixes = get_words("titles"), get_words("noun_suffixes")
-        self.function_words, self.homographs = get_words("function_words"), get_words("homographs")
-        self.ignored_words = get_words("ignored").union(map(str.lower, self.titles))
+        self.dictionary, self.places, self.abbreviations = dictionary, places, get_words("sentences", "abbreviations")
+        self.titles, self.noun_suffixes = get_words("names", "titles"), get_words("names", "noun_suffixes")
+        self.function_words, self.homographs = get_words("names", "function_words"), get_words("names", "homographs")
+        self.ignored_words = frozenset(map(str.lower, get_words("names", "ignored", "titles")))
 
     def is_ambiguous(self, word: str, text: str, start: int) -> bool:
         """Whether ``word``, at the offset ``start`` of ``text``, would have its capitals as a common word too."""
@@ -42,10 +38,8 @@ class NameClassifier:
             return True
         if not _SENTENCE_START.match(text, 0, start):
             return False
-        previous = _PREVIOUS_WORD.match(text, 0, start)
-        return not (
-            previous and (previous[1] in self.abbreviations or (len(previous[1]) == 1 and previous[1].isupper()))
-        )
+        previous = match[1] if (match := _PREVIOUS_WORD.match(text, 0, start)) else ""
+        return not (previous in self.abbreviations or (len(previous) == 1 and previous.isupper()))
 
     def is_name(self, word: str, text: str, start: int) -> bool:
         """Whether a part of ``word``, such as "Europe" in "l'Europe", may be a name."""

@@ -5,7 +5,7 @@ import tomllib
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, cached_property, lru_cache, partial, reduce
+from functools import cache, cached_property, lru_cache, reduce
 from importlib.resources import files
 from typing import Any
 
@@ -61,9 +61,9 @@ class LanguageProfile:
 
     def _read_layers(self) -> list[dict[str, Any]]:
         """Return the tables that apply, the most specific last. A language's file is written for its usual script."""
-        defaults, language = _read_toml("defaults.toml"), str(self.language)
+        defaults, language = read_toml("defaults.toml"), str(self.language)
         names = (STANDARD_VARIETIES.get(language), language, f"{language}-{self.script}", f"{language}-{self.region}")
-        layers = [defaults["default"], *(_read_toml(f"data/{name}.toml") for name in names)]
+        layers = [defaults["default"], *(read_toml(f"data/{name}.toml") for name in names)]
         layers.insert(1 if self.script == _infer_script(self.language) else 3, defaults.get(self.script, {}))
         return layers
 
@@ -110,7 +110,7 @@ class LanguageProfile:
     @cached_property
     def key_neighbours(self) -> dict[str, str]:
         """Each letter's neighbours on ``keyboard``. Latin letters that it lacks have their QWERTY neighbours."""
-        qwerty = compute_key_neighbours(_read_toml("defaults.toml")["Latn"]["keyboard"], str.upper)
+        qwerty = compute_key_neighbours(read_toml("defaults.toml")["Latn"]["keyboard"], str.upper)
         return qwerty | compute_key_neighbours(self.keyboard, self.uppercase_text)
 
     def lowercase_text(self, text: str) -> str:
@@ -125,11 +125,7 @@ class LanguageProfile:
 
     def find_sentences(self, text: str) -> list[Span]:
         """Return the span of each sentence of ``text``, without the whitespace around it."""
-        return find_sentence_spans(text, self.language or "en", self._sentence_abbreviations)
-
-    @cached_property
-    def _sentence_abbreviations(self) -> frozenset[str]:
-        return self.get_words("sentences", "abbreviations")
+        return find_sentence_spans(text, self.language or "en", self.get_words("sentences", "abbreviations"))
 
     @cached_property
     def dictionary(self) -> Dictionary:
@@ -152,16 +148,12 @@ class LanguageProfile:
 
     @cached_property
     def names(self) -> NameClassifier:
-        return NameClassifier(
-            partial(self.get_words, "names"), self.dictionary, self.places.keys, self._sentence_abbreviations
-        )
+        return NameClassifier(self.get_words, self.dictionary, self.places.keys)
 
     def is_name(self, word: str, text: str = "", start: int | None = None) -> bool:
         """Whether ``word``, at the offset ``start`` of ``text`` or else at its first occurrence, may be a name."""
         if is_cjk(word):
             return word in find_tagged_names(text or word, self.segmenter)
-        if word == word.lower():
-            return False
         return self.names.is_name(word, text or word, max(text.find(word), 0) if start is None else start)
 
     @cached_property
@@ -217,6 +209,7 @@ def _infer_script(tag: str | None) -> str:
 
 
 @cache
-def _read_toml(name: str) -> dict[str, Any]:
+def read_toml(name: str) -> dict[str, Any]:
+    """Return the file ``name`` of this package, which is empty if it does not exist."""
     path = files(__package__).joinpath(name)
     return tomllib.loads(path.read_text("utf-8")) if path.is_file() else {}

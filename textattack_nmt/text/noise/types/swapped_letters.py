@@ -22,11 +22,7 @@ class SwappedLettersNoise(NoiseType):
 
     def matches_edit(self, old: str, new: str) -> bool:
         old_letters, new_letters = split_graphemes(old), split_graphemes(new)
-        differences = [
-            index for index, pair in enumerate(zip(old_letters, new_letters, strict=False)) if pair[0] != pair[1]
-        ]
-        if not differences:
-            return False
-        index = differences[0]
+        pairs = zip(old_letters, new_letters, strict=False)
+        index = next((index for index, (left, right) in enumerate(pairs) if left != right), len(old_letters))
         old_letters[index : index + 2] = old_letters[index : index + 2][::-1]
-        return old_letters == new_letters
+        return old != new and old_letters == new_letters
