@@ -3,9 +3,11 @@
 import re
 
 import pytest
+from babel.numbers import is_currency
 
 from textattack_nmt.core.config.noise import NaturalNoiseConfig
 from textattack_nmt.core.records import apply_edits
+from textattack_nmt.languages.measures import UNITS
 from textattack_nmt.languages.profile import get_profile, list_profile_tags
 from textattack_nmt.text.noise.loading import create_noise_generator
 from textattack_nmt.text.segmentation import segment_text
@@ -53,6 +55,8 @@ def test_profile_contract(tag):
         assert word == word.lower() and isinstance(variants, list) and word not in variants
     for pattern in profile.get_section("spelling_rules"):
         re.compile(pattern)
+    assert {key for table in ("units", "unit_symbols") for key in profile.get_section(table)} <= UNITS.keys()
+    assert all(is_currency(code) for codes in profile.get_section("currencies") for code in codes.split())
     assert profile.find_negation_cues("12 ... 34") == ([], [], [])
     assert profile.has_negation_cues == (tag in ROWS)
     if tag in ROWS:

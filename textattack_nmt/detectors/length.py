@@ -8,14 +8,7 @@ from textattack_nmt.core.records import LanguagePair, TranslationExample
 from textattack_nmt.detectors.tokens import CACHE_SIZE, split_tokens
 from textattack_nmt.languages.profile import get_profile
 
-# Latin letters that carry as much as one character of a denser script.
-_SCRIPT_WEIGHTS = (
-    (re.compile(r"[\u3400-\u9fff]"), 2.8),  # Han
-    (re.compile(r"[\u3040-\u30ff]"), 1.3),  # Kana
-    (re.compile(r"[\uac00-\ud7af]"), 2.3),  # Hangul
-    (re.compile(r"[\u1200-\u137f]"), 1.7),  # Ethiopic
-    (re.compile(r"[\u0590-\u06ff]"), 1.25),  # Hebrew and Arabic
-)
+_SCRIPT_WEIGHTS = [(re.compile(key), value) for key, value in get_profile(None).get_section("length_weights").items()]
 # Added to both lengths, since the ratio of short texts varies widely.
 SMOOTHING_LENGTH = 15
 _DIGIT = re.compile(r"\d")

@@ -1,6 +1,5 @@
 """MeCab with the IPA dictionary: Japanese words, their features and their readings."""
 
-import sys
 from functools import cache
 from typing import Any
 
@@ -17,11 +16,8 @@ def load_tagger(options: str = "") -> Any:
         import ipadic
         import MeCab
     except ImportError:
-        fix = "run `pip install mecab-python3 ipadic`"
-        if sys.version_info >= (3, 15):
-            fix = "it has no build for this Python version, so use Python 3.14"
         raise InputError(
-            f"Japanese as a source or target language needs MeCab, which is not installed: {fix}"
+            "Japanese as a source or target language needs MeCab: use Python 3.14, with mecab-python3 and ipadic"
         ) from None
     return MeCab.Tagger(f"{ipadic.MECAB_ARGS} {options}")
 

@@ -40,8 +40,9 @@ class LanguageProfile:
         self.is_cased: bool = sections["is_cased"]
         self.is_spaced: bool = sections["is_spaced"]
         self.is_typed_directly: bool = sections["is_typed_directly"]
-        self.has_delimited_words = self.is_spaced and not sections.get("attaches_particles")
-        self.has_han_numerals = sections.get("has_han_numerals", False)
+        self.has_delimited_words = self.is_spaced and not sections["attaches_particles"]
+        self.has_han_numerals: bool = sections["has_han_numerals"]
+        self.has_lookalikes: bool = sections["has_lookalikes"]
         self.has_accents: bool = sections["has_accents"]
         self.has_apostrophes: bool = sections["has_apostrophes"] or tag is None
         self.has_negation_cues = "negation" in sections

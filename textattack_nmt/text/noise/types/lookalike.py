@@ -36,9 +36,7 @@ def _get_entries(table: dict[str, list[dict[str, str]]], letter: str) -> list[di
 
 class LookalikeNoise(NoiseType):
     preserves_meaning = True
-
-    def supports_language(self) -> bool:
-        return self.profile.script in ("Latn", "Cyrl", "Grek", "Arab", "Jpan")
+    required_property = "has_lookalikes"
 
     def perturb_text(self, old: str, random: HashRandom) -> str:
         indices = [index for index, letter in enumerate(old) if letter.isalpha() and get_lookalikes(letter)]
