@@ -20,13 +20,14 @@ from textattack_nmt.core.records import Pair, Row
 from textattack_nmt.corpus.reading import Corpus, read_corpus
 from textattack_nmt.engine.attack import Engine
 from textattack_nmt.engine.goals import NewErrorGoal
-from textattack_nmt.engine.recipe import ConfiguredRecipe, RecipeLike, configure_recipe
+from textattack_nmt.engine.recipe import ConfiguredRecipe, RecipeLike
 from textattack_nmt.engine.searches.cascade import DEFAULT_QUERY_BUDGET
 from textattack_nmt.storage.identity import create_job_identity, hash_path_value, serialize_settings
 from textattack_nmt.storage.results import Results
 from textattack_nmt.workflows.attack_job import JobRunner
 from textattack_nmt.workflows.detectors import load_judge
 from textattack_nmt.workflows.options import resolve_output_directory, split_options
+from textattack_nmt.workflows.stock_recipe import StockRecipe, configure_any_recipe
 from textattack_nmt.workflows.victim_checks import METERED_PROBE_SIZE
 from textattack_nmt.wrappers.loading import ModelLike, get_languages, load_victim
 
@@ -46,7 +47,7 @@ def attack_corpus(
         model: A Hugging Face name or directory, a victim or wrapper, or a function from a list of sentences to a
             list of translations.
         pairs: Sources, ``(source, reference)`` tuples or dataset rows. Or name files with ``source=`` or ``data=``.
-        recipe: A recipe's name, ``FILE.py`` or class. The default is ``attention``.
+        recipe: A recipe's name, ``FILE.py`` or class, or a stock TextAttack name or file. The default is ``attention``.
         out: The results directory. Without it, the results last as long as the returned object.
         progress: Whether to show progress on stderr.
         **options: The options of ``nmt-attack run``, with underscores.
@@ -54,7 +55,7 @@ def attack_corpus(
     victim_config, data, measures, detection, judge, gate, runtime, recipe_options = split_options(
         options, VictimConfig, DataConfig, MeasureConfig, DetectorConfig, JudgeConfig, GateConfig, RuntimeConfig
     )
-    configured = configure_recipe(recipe, recipe_options)
+    configured = configure_any_recipe(recipe, recipe_options)
     if gate.is_enabled and configured.config.side == "target":
         raise InputError("a gate judges translations, which an attack on --side target cannot change")
     corpus = read_corpus(data, *get_languages(model, victim_config), pairs)
@@ -67,8 +68,11 @@ def attack_corpus(
         progress=progress,
     )
     output_directory, owner = resolve_output_directory(out)
-    engine = create_engine(runner, configured)
-    run_recipe(runner, configured, engine, corpus, output_directory, serialize_settings(data), runtime, gate)
+    if isinstance(configured, StockRecipe):
+        configured.run_job(runner, corpus, output_directory, serialize_settings(data), gate)
+    else:
+        engine = create_engine(runner, configured)
+        run_recipe(runner, configured, engine, corpus, output_directory, serialize_settings(data), runtime, gate)
     return Results(output_directory, owner=owner)
 
 
