@@ -11,6 +11,7 @@ import argparse
 import json
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -30,7 +31,7 @@ from textattack_nmt.workflows.detectors import load_judge
 from textattack_nmt.wrappers.judges.base import ChatJudgeModel, ReplyCallback
 from textattack_nmt.wrappers.judges.session import Judge
 
-SWEPT_THRESHOLDS = [percent / 100 for percent in range(30, 90, 5)]
+SWEPT_THRESHOLDS = [percent / 100 for percent in (*range(50, 85, 5), *range(85, 96))]
 
 
 class StoredReplyModel(ChatJudgeModel):
@@ -152,7 +153,10 @@ def main() -> None:
     with TemporaryDirectory() as temporary_directory:
         journal_directory = arguments.directory
         if not (judge := load_judge(config)):
-            judge, journal_directory = Judge(StoredReplyModel(arguments.directory), config), Path(temporary_directory)
+            judge, journal_directory = (
+                Judge(StoredReplyModel(arguments.directory), replace(config, judge="a model")),
+                Path(temporary_directory),
+            )
             names = [name for name in names if (arguments.directory / f"{name}.replies.jsonl").exists()]
         rows = [row for name in names for row in sets[name]]
         judge.start(journal_directory, len(rows))

@@ -11,8 +11,8 @@ from textattack_nmt.core.records import Span, Translation, escape_control_charac
 from textattack_nmt.detectors.judges.base import Annotation, JudgeRequest, Verdict
 from textattack_nmt.detectors.judges.prompt import CATEGORIES
 
-# Chosen on the development rows of benchmarks/judge_quality.py.
-DEFAULT_THRESHOLD = 0.6
+# The lowest with at most 5% false alarms on the development rows of benchmarks/judge_quality.py.
+DEFAULT_THRESHOLD = 0.88
 MAX_MESSAGE_LENGTH = 400
 # A reply with a lower quality and no verifiable error contradicts itself.
 MIN_UNEXPLAINED_QUALITY = 50
@@ -49,7 +49,7 @@ def parse_reply(request: JudgeRequest, reply: Translation) -> Verdict:
     parsed = _decode_reply(request, reply.text)
     if parsed is None:
         return Verdict(unjudged_reason=TRUNCATED_REPLY if reply.is_truncated else UNREADABLE_REPLY)
-    annotations = [_create_annotation(request, error, parsed.quality) for error in parsed.errors]
+    annotations = [_create_annotation(request, error) for error in parsed.errors]
     has_unknown_span = any(
         annotation is None and error.severity != "minor"
         for error, annotation in zip(parsed.errors, annotations, strict=True)
@@ -77,7 +77,7 @@ def _decode_reply(request: JudgeRequest, text: str) -> Reply | None:
     return None if is_echo or is_incomplete or has_wrong_scale or _REPLY_START.search(text, end) else reply
 
 
-def _create_annotation(request: JudgeRequest, error: ReportedError, quality: float) -> Annotation | None:
+def _create_annotation(request: JudgeRequest, error: ReportedError) -> Annotation | None:
     """Return None unless ``error`` quotes at least one text, and each of its quotes occurs."""
     quotes = [(error.source_span or "").strip(), (error.translation_span or "").strip()]
     spans = [find_span(quote, text) for quote, text in zip(quotes, (request.source, request.translation), strict=True)]
@@ -86,16 +86,12 @@ def _create_annotation(request: JudgeRequest, error: ReportedError, quality: flo
     message = " ".join(error.explanation.encode(errors="replace").decode().split())
     return Annotation(
         CATEGORIES.get(error.category, "mistranslation"),
-        compute_risk(error.confidence, quality),
+        error.confidence / 100,
         escape_control_characters(message[:MAX_MESSAGE_LENGTH]) or "The judge gave no explanation.",
         spans[0],
         spans[1],
         is_new=not error.is_in_baseline if request.is_comparison else None,
     )
-
-
-def compute_risk(confidence: float, quality: float) -> float:
-    return confidence / 100
 
 
 def find_span(quote: str, text: str) -> Span | None:
