@@ -72,5 +72,7 @@ def test_a_users_recipe_runs_under_compare_augment_and_train(tiny_model, tmp_pat
     augment_corpus(tiny_model, PAIRS, recipe=recipe, out=tmp_path / "augment", **LANGUAGES)
     variants = (tmp_path / "augment/source.txt").read_text().splitlines()
     assert sum(is_stretched(source, variant) for (source, _), variant in zip(PAIRS, variants, strict=True)) > 6
-    trained = train(tiny_model, PAIRS, recipe=recipe, steps=2, batch_size=4, out=tmp_path / "train", **LANGUAGES)
+    trained = train(
+        tiny_model, PAIRS, recipe=recipe, steps=2, batch_size=4, out=tmp_path / "train", **LANGUAGES, **RULES_ONLY
+    )
     assert (trained / "model.safetensors").read_bytes() != (tiny_model / "model.safetensors").read_bytes()

@@ -26,7 +26,7 @@ from textattack_nmt.storage.identity import create_job_identity, hash_path_value
 from textattack_nmt.storage.results import Results
 from textattack_nmt.workflows.attack_job import JobRunner
 from textattack_nmt.workflows.detectors import load_judge
-from textattack_nmt.workflows.options import resolve_output_directory, split_options
+from textattack_nmt.workflows.options import add_declared_languages, resolve_output_directory, split_options
 from textattack_nmt.workflows.stock_recipe import StockRecipe, configure_any_recipe
 from textattack_nmt.workflows.victim_checks import METERED_PROBE_SIZE
 from textattack_nmt.wrappers.loading import ModelLike, get_languages, load_victim
@@ -58,6 +58,8 @@ def attack_corpus(
     configured = configure_any_recipe(recipe, recipe_options)
     if gate.is_enabled and configured.config.side == "target":
         raise InputError("a gate judges translations, which an attack on --side target cannot change")
+    if not all(get_languages(model, victim_config)):
+        victim_config = add_declared_languages(victim_config, data)
     corpus = read_corpus(data, *get_languages(model, victim_config), pairs)
     victim = load_victim(model, victim_config)
     runner = JobRunner(

@@ -27,7 +27,7 @@ from textattack_nmt.storage.results import SUMMARY, Results
 from textattack_nmt.storage.serialization import serialize_checked_row
 from textattack_nmt.storage.shards import ShardedJob, create_shard_layout
 from textattack_nmt.workflows.detectors import add_judge, load_detectors, load_judge
-from textattack_nmt.workflows.options import resolve_output_directory
+from textattack_nmt.workflows.options import add_declared_languages, resolve_output_directory
 from textattack_nmt.workflows.parallel import select_task_map
 from textattack_nmt.workflows.result_writer import ResultWriter
 from textattack_nmt.wrappers.judges.session import Judge
@@ -108,6 +108,7 @@ def check_translations(
     config, data, measures, detection, judge_config, gate = parse_configs(
         options, CheckConfig, DataConfig, MeasureConfig, DetectorConfig, JudgeConfig, ErrorGateConfig
     )
+    config = add_declared_languages(config, replace(data, reference=config.translation))  # type: ignore[arg-type]
     corpus = _read_translations(config, data, pairs)
     languages = LanguagePair(config.src_lang, config.tgt_lang)
     judge = load_judge(judge_config, config.device)
