@@ -59,6 +59,8 @@ TWINS = [
     ("de", "Usage: copy <file>", "Aufruf: copy <Datei>", (" <Datei>", "")),
     ("de", "See [the _new_ guide](/guide).", "Siehe [die *neue* Anleitung](/guide).", ("](", "] (")),
     ("ja", "It is **required**.", "これは**必須**です。", ("**必須**", "** 必須 **")),
+    ("de", "See [the guide][intro].", "Siehe [die Anleitung][intro].", ("intro", "Einführung")),
+    ("de", "{0,choice,0#none|1#{0}}", "{0,choice,0#keine|1#{0}}", ("choice", "Wahl")),
     ("de", "## Setup", "## Einrichtung", ("## ", "##")),
     ("fr", "Run `git add` first.", "Lancez d’abord « git add ».", ("add", "ajouter")),
     ("fr", "Run `git add` first.", "Lancez d’abord `git add`.", ("add`", "add")),
@@ -90,6 +92,7 @@ def test_broken_message_is_flagged_and_its_twin_is_not(language, source, transla
         ("en-de", "A 5% solution", "Eine 5%ige Lösung"),
         ("en-tr", "Up 1% to 2%", "%1 ile %2 arttı"),
         ("tr-en", "%1 arttı", "Up 1%"),
+        ("en-de", "Use smb://server/file.", "Nutze smb://server/Datei."),
         ("en-de", "R&D at AT&T", "Forschung bei AT&T"),
         ("en-de", "F**k that s**t", "Verdammt"),
         ("en-tr", "{g, select, male {He} female {She} other {They}} left", "O gitti"),
@@ -111,6 +114,8 @@ def test_prose_is_not_read_as_syntax(languages, source, translation):
         ("One file", "%d Datei", UnitMetadata(other_source="%d files"), False),
         ("%d file", "Eine Datei", UnitMetadata(other_source="%d files", is_count_optional=True), False),
         ("%d file", "Eine Datei", UnitMetadata(other_source="%d files"), True),
+        ("%(count)s in %(dir)s", "Eins in %(dir)s", UnitMetadata(other_source="", is_count_optional=True), False),
+        ("%(count)s in %(dir)s", "%(count)s dort", UnitMetadata(other_source="", is_count_optional=True), True),
     ],
 )
 def test_metadata_of_the_unit_decides(source, translation, metadata, is_error):

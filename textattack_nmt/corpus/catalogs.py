@@ -18,6 +18,8 @@ MAX_PREFIX_LENGTH = 1000
 # Browser extensions and FormatJS wrap each string in an object with its description.
 TEXT_FIELDS = ("message", "defaultMessage")
 WRAPPER_FIELDS = {*TEXT_FIELDS, "description", "placeholders", "id"}
+# go-i18n lists its strings.
+LIST_FIELDS = {"id", "translation"}
 # files[one] in Android and Apple files, files.one in Rails, and files_one in i18next.
 _PLURAL_KEY = re.compile(rf"(.*[._\[])({'|'.join(CATEGORIES)})(\]?)", re.DOTALL)
 
@@ -34,6 +36,8 @@ class Catalog:
 
 def create_catalog(document: Any, path: str) -> Catalog:
     """Flatten a JSON or YAML object. An ARB file names its language in ``@@locale``, and Rails in its only key."""
+    if isinstance(document, list) and all(isinstance(item, dict) and item.keys() >= LIST_FIELDS for item in document):
+        document = {str(item["id"]): item["translation"] for item in document}
     if not isinstance(document, Mapping):
         raise InputError(f"{path} does not map keys to strings; read a list of sentences or records with --data")
     language, key = document.get("@@locale"), str(next(iter(document), ""))

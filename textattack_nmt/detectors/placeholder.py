@@ -1,5 +1,7 @@
 """``placeholder``: the translation loses or breaks a placeholder, markup, code or the syntax of its message."""
 
+import re
+
 from textattack_nmt.core.records import Detection, TranslationExample
 from textattack_nmt.detectors.base import RuleDetector, create_detection
 from textattack_nmt.detectors.syntax.choices import check_choices
@@ -19,12 +21,19 @@ CHECKS = (
     check_line_breaks,
     check_length,
 )
+# Every syntax that the checks know has one of these. The leading character class is the fastest scan.
+_SYNTAX = re.compile(
+    r"[%{<&`*_~\[\\/@$#\n(.-]"
+    r"(?:(?<![(.-])|(?<=\()\)|(?<=\.)(?:[A-Za-z]{2}|\d+\.\d)|(?<=-)(?<!\w-)[-A-Za-z])"
+)
 
 
 class PlaceholderDetector(RuleDetector):
     error_type = "placeholder"
 
     def detect_error(self, example: TranslationExample) -> Detection | None:
+        if not (example.metadata or _SYNTAX.search(example.source) or _SYNTAX.search(example.translation)):
+            return None
         if not (faults := [fault for check in CHECKS for fault in check(example, self.languages)]):
             return None
         missing = tuple(item for fault in faults for item in fault.missing)

@@ -22,6 +22,8 @@ _NAMED_PERCENT = re.compile(r"%(?:\{|[A-Z_][A-Z0-9_]+%$)")
 # The style of a number or date differs between languages.
 _LOCAL_STYLE = re.compile(r"(?:(?<=,number)|(?<=,date|,time)),.*(?=\})|:(?=[^}]*(?:%[A-Za-z]|yy|MM|dd|mm)).*(?=\})")
 _FLUENT_CALL = re.compile(r"\{(?:[A-Z]+\((\$[\w-]+)|(-[\w-]+)\().*")
+_EXAMPLE_URL = re.compile(r"\w+://(?:server|host|user)[/:@]")
+_COUNT_NAME = re.compile(r"(?i)count|num|quantity|total|\bn\b|^%L?\d|^\{\d")
 _NOUNS = {"markup": "tag", "metavariable": "tag", "url": "URL", "address": "address"}
 
 
@@ -88,6 +90,12 @@ def check_items(example: TranslationExample, languages: LanguagePair) -> Iterato
         [item for item in items if item.kind not in ignored_kinds and item.text != "#" and item.key not in source_tags]
         for items in (source_items, target_items)
     )
+    # The words of smb://server/file are translated.
+    if schemes := tuple(item.text.partition("//")[0] for item in source_items if _EXAMPLE_URL.match(item.text)):
+        compared_source, compared_target = (
+            [item for item in items if not item.text.startswith(schemes)]
+            for items in (compared_source, compared_target)
+        )
     missing = _subtract_items(compared_source, compared_target, example.translation)
     added = _subtract_items(compared_target, compared_source, example.source)
     if choices := [
@@ -101,8 +109,8 @@ def check_items(example: TranslationExample, languages: LanguagePair) -> Iterato
     if (metadata := example.metadata) and metadata.other_source is not None:
         other_keys = {item.key for item in find_items(metadata.other_source)}
         added = [item for item in added if item.key not in other_keys]
-        if metadata.is_count_optional and len(missing) == 1 and missing[0].kind in ("placeholder", "qt"):
-            missing = [item for item in missing if not re.search(r"(?i)count|num|quantity|\bn\b|%|\d", item.text)]
+        if metadata.is_count_optional and len(missing) == 1 and is_count_name(missing[0].text):
+            missing = []
     if source_tags and not re.search(r"[<＜〈‹«]|\b[^\W\da-z]{2}", example.translation):
         missing += [item for item in source_items if item.kind == "metavariable"]
     if missing or added:
@@ -118,6 +126,10 @@ def check_items(example: TranslationExample, languages: LanguagePair) -> Iterato
         and not _find_format_error(example.source)
     ):
         yield Description(f"The translation is no valid format string: {error}.", added=(error,))
+
+
+def is_count_name(placeholder: str) -> bool:
+    return bool(_COUNT_NAME.search(placeholder))
 
 
 def _has_qt_arguments(source_items: Sequence[Item], languages: LanguagePair) -> bool:

@@ -11,8 +11,9 @@ from textattack_nmt.text.messages.markup import count_markdown_elements
 from textattack_nmt.text.protected_spans import PROTECTED_KINDS, find_protected_spans
 
 _HEADING = re.compile(r"^#{2,6} ", re.MULTILINE)
+_REFERENCE_LINK = re.compile(r"(?<![\w\]])\[\w[^\[\]\n]{0,300}+(\]\[[\w -]{1,80}+\])")
 # What a usage line or an example asks the reader to fill in is translated: FILE_NAME, [file_name], /path/to/file.
-_METAVARIABLE = re.compile(r"(?i:path.to|example|foo|\b(?:my|your|some)[_-]?(?:file|dir))")
+_METAVARIABLE = re.compile(r"(?i:path.to|example|foo|\b(?:my|your|some)[_-]?(?:file|dir))|^[a-z]{2}_[A-Z]{2}$")
 _USAGE = re.compile(r"(?<!\w)--?[A-Za-z]|[Uu]sage:|\n")
 _CODE_KINDS = tuple(kind for kind in PROTECTED_KINDS if kind not in ("number", "emoji"))
 
@@ -30,6 +31,9 @@ def check_markdown(example: TranslationExample, languages: LanguagePair) -> Iter
             )
         elif added := tuple(item for item in added if item != "*"):
             yield Description(f"The translation adds the Markdown {quote_items(added)}.", added=added)
+    for match in _REFERENCE_LINK.finditer(source) if "][" in source and not _USAGE.search(source) else ():
+        if match[1] not in translation:
+            yield describe_mismatch("link reference", example, [match.span(1)], ())
     if "##" in source and (headings := _HEADING.findall(source)) and headings != _HEADING.findall(translation):
         yield Description("The translation loses or breaks a Markdown heading.", missing=(headings[0].strip(),))
 
@@ -69,6 +73,8 @@ def _is_identifier(code: str) -> bool:
 
 
 def _is_metavariable(code: str, source: str, start: int) -> bool:
+    if source.endswith(("<var>", "<varname>"), 0, start):
+        return True
     if code[0] in "`-\\" or source[start - 1 : start] == ">":
         return False
     if _is_identifier(code) and (code == source.strip() or source[start - 1 : start] in ("[", "<", "=", "{")):

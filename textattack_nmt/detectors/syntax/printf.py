@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from textattack_nmt.core.records import LanguagePair, TranslationExample, UnitMetadata
 from textattack_nmt.detectors.messages import Description, describe_mismatch, quote_items
-from textattack_nmt.detectors.syntax.items import find_items
+from textattack_nmt.detectors.syntax.items import find_items, is_count_name
 from textattack_nmt.text.messages.choices import parse_message
 from textattack_nmt.text.messages.printf import PRINTF_FORMATS, Directive, is_date_format, parse_directives
 
@@ -44,8 +44,9 @@ def check_directives(example: TranslationExample, languages: LanguagePair) -> It
     other = _collect_arguments(_find_directives(metadata.other_source or "", is_format), is_counted)
     missing = [item for key, item in expected.items() if key not in actual]
     added = [item for key, item in actual.items() if key not in expected and key not in other]
-    if metadata.is_count_optional and len(missing) == 1 and not added and str(missing[0].type)[-1] in "du":
-        missing = []
+    if metadata.is_count_optional and len(missing) == 1 and not added:
+        is_count = len(expected) == 1 or str(missing[0].type)[-1] in "du" or is_count_name(str(missing[0].argument))
+        missing = [] if is_count else missing
     if "%%" in source and "%" in translation and "%%" not in translation and not is_format:
         missing += [item for item in source_directives if item.type == "%"]
     for key, item in expected.items():
