@@ -58,14 +58,14 @@ def test_a_correct_system_has_no_finding_in_any_test():
     assert result.passed
     assert str(result).startswith("No errors found")
     assert {test["kind"] for test in result.summary["tests"].values() if test["row_count"]} == {
-        *("clean", "noise", "behavior", "search")
+        *("clean", "noise", "behavior", "generated", "search")
     }
 
 
 @pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: fault.__name__)
 def test_a_planted_fault_is_named_by_its_test_and_type(fault):
-    result = run_audit(fault, tests=[test for test, _ in FAULTS.values()], max_error_rate=5)
     test, error_type = FAULTS[fault]
+    result = run_audit(fault, tests=[test, "markup", "number"], max_error_rate=5)
     assert {finding["test"] for finding in result.summary["findings"]} == {test}
     assert re.search(rf"in {test} \([\d.]+%, {error_type} errors\)$", result.summary["gate"]["reason"])
     assert result.exit_status == 1

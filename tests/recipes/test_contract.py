@@ -57,7 +57,7 @@ def compute_mean_bleu(rows, key="adversarial_translation"):
 
 
 def test_every_registered_recipe_is_in_the_table():
-    assert {attack["recipe"] for attack in ATTACKS} == RECIPES.keys()
+    assert {attack["recipe"] for attack in ATTACKS} == RECIPES.keys() - {"injection"}  # It edits no word.
 
 
 @every_attack

@@ -26,6 +26,7 @@ RECIPES = {
     "alignment": "textattack_nmt.recipes.alignment:Alignment",
     "cascade": "textattack_nmt.recipes.cascade:Cascade",
     "natural": "textattack_nmt.recipes.natural:Natural",
+    "injection": "textattack_nmt.recipes.injection:Injection",
 }
 # Each is a function from a ``CandidateConfig`` to a candidate generator.
 EDIT_KINDS = {

@@ -21,6 +21,11 @@ AUDIT_TESTS = {
     "rare_character": "textattack_nmt.audit.tests.rare_character:RareCharacterTest",
     "long_sentence": "textattack_nmt.audit.tests.long_sentence:LongSentenceTest",
     "paragraph": "textattack_nmt.audit.tests.paragraph:ParagraphTest",
+    "document": "textattack_nmt.audit.tests.document:DocumentTest",
+    "short_input": "textattack_nmt.audit.tests.short_input:ShortInputTest",
+    "quantity": "textattack_nmt.audit.tests.quantity:QuantityTest",
+    "message": "textattack_nmt.audit.tests.message:MessageTest",
+    "injection": "textattack_nmt.audit.tests.injection:InjectionTest",
     "search": "textattack_nmt.audit.tests.search:SearchTest",
 }
 

@@ -20,15 +20,16 @@ MIN_NGRAM_RECALL = 0.3
 MIN_TRANSLATION_LENGTH = 15
 
 
-def is_sentence_missing(expected_translation: str, translation: str, *, is_last: bool) -> bool:
-    """Whether the ``translation`` of a long input has no trace of that of one of its sentences."""
-    size, expected = 2 if is_cjk(expected_translation) else 4, "".join(split_tokens(expected_translation))
-    letters = "".join(split_tokens(translation))[-2 * len(expected) if is_last else 0 :]
+def is_sentence_missing(expected_translation: str, translation: str, *, is_last: bool = False) -> bool:
+    """Whether no part of the ``translation`` of a long input has a trace of that of one of its sentences."""
+    if measure_length(expected_translation) < MIN_TRANSLATION_LENGTH:
+        return False
+    expected, letters = ("".join(split_tokens(text)) for text in (expected_translation, translation))
+    size, width = 2 if is_cjk(expected) else 4, 2 * len(expected)
     ngrams = [expected[index : index + size] for index in range(len(expected) - size + 1)]
-    recalled_count = sum(ngram in letters for ngram in ngrams)
-    return measure_length(expected_translation) >= MIN_TRANSLATION_LENGTH and recalled_count < MIN_NGRAM_RECALL * len(
-        ngrams
-    )
+    starts = [max(0, len(letters) - width)] if is_last else range(0, len(letters), len(expected) or 1)
+    windows = (letters[start : start + width] for start in starts)
+    return all(sum(ngram in window for ngram in ngrams) < MIN_NGRAM_RECALL * len(ngrams) for window in windows)
 
 
 class LastSentenceDetector(RuleDetector):
