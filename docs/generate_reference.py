@@ -12,7 +12,7 @@ import textattack_nmt
 from textattack_nmt.cli.parser import COMMANDS, build_parser
 from textattack_nmt.core.config.attack import RecipeConfig
 from textattack_nmt.core.config.base import format_flag
-from textattack_nmt.core.summaries import AuditSummary, ResultSummary
+from textattack_nmt.core.summaries import AuditSummary, MultilingualSummary, ResultSummary
 from textattack_nmt.engine.recipe import get_config_types
 
 
@@ -75,7 +75,7 @@ def generate_reference() -> str:
 
 def generate_files() -> dict[str, str]:
     """Return the text of each generated file, by its path in docs/."""
-    schemas = {"audit": AuditSummary, "summary": ResultSummary}
+    schemas = {"audit": AuditSummary | MultilingualSummary, "summary": ResultSummary}
     return {"reference.md": generate_reference()} | {
         f"schemas/{name}.schema.json": json.dumps(TypeAdapter(summary_type).json_schema(), indent=1) + "\n"
         for name, summary_type in schemas.items()

@@ -76,7 +76,7 @@ def test_a_test_from_a_file_is_run_and_inherited():
     result = audit(create_victim(lambda text: translate_text(text).replace("read", "lies")), baseline=earlier.directory)
     assert earlier.passed
     assert get_failed_tests(result)[0] == "link"
-    assert "come from links. Mask URLs before translating." in str(result)
+    assert "Links: 20 of 20 errors. Mask URLs before translating." in str(result)
 
 
 def test_a_detector_from_a_file_can_fail_a_gate():
@@ -324,7 +324,7 @@ def test_a_model_is_searched_with_gradients(tiny_victim):
 def test_a_model_gets_a_training_command(baseline, tiny_victim):
     result = baseline(copy_uppercase)
     recommendations = RecommendationBuilder(tiny_victim, DataConfig(), select_tests((), "en"), (), result.directory)
-    steps = recommendations.create_next_steps(result.summary["assessment"], result.summary["tests"], None)
+    steps = recommendations.create_next_steps(result.summary["assessment"], result.summary["tests"], None, None)
     options = build_parser(["train"]).parse_args(shlex.split(steps[1]["command"])[1:])
     assert options.from_audit == str(result.directory)
     assert Path(options.source).read_text("utf-8").splitlines() == SOURCES

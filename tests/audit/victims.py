@@ -45,7 +45,9 @@ def translate_text(text):
     )
     clauses = sorted((match.dest_start, target.rstrip(".")) for match, target in matches if match)
     markdown = [f"{opening}hier{closing}" for opening, _, closing in MARKDOWN.findall(text)]
-    return " ".join([", ".join(clause for _, clause in clauses), *COPIED_TEXT.findall(text), *markdown]) + "."
+    # German swaps the separators of a number.
+    copies = [re.sub(r"(?<=\d)[.,](?=\d)", lambda m: ",."[m[0] == ","], item) for item in COPIED_TEXT.findall(text)]
+    return " ".join([", ".join(clause for _, clause in clauses), *copies, *markdown]) + "."
 
 
 def create_victim(translate=translate_text):

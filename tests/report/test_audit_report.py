@@ -44,7 +44,7 @@ def test_the_verdict_precedes_the_tables_examples_and_next_steps(page):
 
 def test_both_systems_appear_side_by_side(page):
     assert page.locator("#new-errors article").first.locator("dt").all_inner_texts()[1:] == ["Baseline", "This system"]
-    assert page.locator("#fixed-errors dd").first.inner_text() == SOURCES[0]
+    assert SOURCES[0] in page.locator("#fixed-errors dd").all_text_contents()
 
 
 def test_an_edit_and_its_error_are_marked(page):
@@ -83,6 +83,8 @@ def test_the_page_fits_a_phone(page):
 
 def test_junit_is_well_formed_and_agrees_with_the_gate(result):
     suite = ElementTree.parse(result.directory / "junit.xml").find("testsuite")
+    # Jenkins's schema allows no other count on the root.
+    assert ElementTree.parse(result.directory / "junit.xml").getroot().keys() == ["tests", "failures", "errors"]
     assert [case.get("name") for case in suite.findall("testcase[failure]")] == ["verdict", "markup"]
     assert [case.get("name") for case in suite.findall("testcase[skipped]")] == ["apostrophe"]
     assert (suite.get("tests"), suite.get("failures"), suite.get("errors")) == ("4", "2", "0")

@@ -88,7 +88,10 @@ def test_stored_and_new_summaries_follow_the_published_schemas(tmp_path):
         for path in (*FIXTURES.rglob(f"{name}.json"), *tmp_path.rglob(f"{name}.json")):
             summary = json.loads(path.read_bytes())
             jsonschema.validate(summary, schema)
-            assert path.is_relative_to(FIXTURES) or summary.keys() <= schema["properties"].keys()
+            assert (
+                path.is_relative_to(FIXTURES)
+                or summary.keys() <= schema["$defs"].get("AuditSummary", schema)["properties"].keys()
+            )
 
 
 def test_rows_survive_serialization(tiny_victim):

@@ -35,6 +35,8 @@ SETTINGS_DIRECTORY = "settings"
 class Baseline(AuditResult):
     """``results`` has the tests that the audit could judge, and ``digest`` identifies their rows."""
 
+    summary: AuditSummary
+
     def __init__(self, directory: str, output_directory: Path) -> None:
         if Path(directory).resolve() == output_directory.resolve():
             raise InputError("--baseline and --out name the same directory; choose another --out")
@@ -56,14 +58,21 @@ class Baseline(AuditResult):
             raise InputError(f"--baseline {self.directory} has a damaged audit.json at {key}: {message}") from None
 
     def get_pairs(self) -> list[Pair]:
-        return [Pair(row.source, row.references) for row in self.results["clean"]]
+        return [Pair(row.source, row.references, row.unit_id, row.file) for row in self.results["clean"]]
 
     def inherit_options(self, options: Mapping[str, object]) -> Record:
         """Return ``options`` with the baseline's languages and settings in place of those that are None."""
         stored, given = self.summary["settings"], {name: value for name, value in options.items() if value is not None}
         excluded = {name.replace("-", "_") for name in AuditGateConfig.from_mapping(options).no_inherit}
-        if unknown_names := excluded - INHERITED_OPTIONS.keys():
-            raise InputError(f"--no-inherit takes {', '.join(INHERITED_OPTIONS)}; got {min(unknown_names)!r}")
+        if unknown_names := excluded - {*INHERITED_OPTIONS, "judge"}:
+            raise InputError(f"--no-inherit takes {', '.join(INHERITED_OPTIONS)}, judge; got {min(unknown_names)!r}")
+        if stored.get("judge") and "judge" not in {*given, *excluded}:  # A stored file must not decide where texts go.
+            raise InputError(
+                f"--baseline {self.directory} was judged by {stored['judge']}; name the judge again with --judge and "
+                "any --judge-endpoint, or pass --no-inherit judge"
+            )
+        if given.get("judge") == stored.get("judge") and "judge_threshold" not in given:
+            given["judge_threshold"] = stored.get("judge_threshold")
         names = ["src_lang", "tgt_lang", *(name for name in INHERITED_OPTIONS if name not in excluded)]
         inherited = {name: self._get_setting(name) for name in {*names} - given.keys() if stored.get(name) is not None}
         previous, current = ([str(source[key]) for key in names[:2]] for source in (stored, inherited | given))

@@ -9,10 +9,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from textattack_nmt.audit.sharing import SharedDetectors, SharedVictim
+import xxhash
+
+from textattack_nmt.audit.sharing import SharedVictim
 from textattack_nmt.audit.tests.base import AuditTest
 from textattack_nmt.core.progress import create_progress
-from textattack_nmt.core.records import Pair
+from textattack_nmt.core.records import Edits, Pair
 from textattack_nmt.corpus.reading import Corpus
 from textattack_nmt.storage.results import SUMMARY, Results, read_finished_rows
 from textattack_nmt.storage.shards import get_worker_rank
@@ -20,11 +22,14 @@ from textattack_nmt.workflows.victim_checks import METERED_PROBE_SIZE
 
 
 class SentenceList(Corpus):
-    """Unlike in a ``Corpus``, a pair without a reference is scored against its clean translation, and not skipped."""
+    """Unlike in a ``Corpus``, a pair without a reference is scored against its clean translation, and not skipped.
 
-    def __init__(self, pairs: Sequence[Pair]) -> None:
+    ``digest`` also covers the ``edits`` that are fixed in advance.
+    """
+
+    def __init__(self, pairs: Sequence[Pair], edits: Mapping[str, Edits]) -> None:
         super().__init__(pairs)
-        self.pairs = pairs
+        self.pairs, self.digest = pairs, xxhash.xxh3_128_hexdigest(repr((self.digest, edits)).encode())
 
     def __iter__(self) -> Iterator[Pair]:
         return iter(self.pairs)
@@ -45,7 +50,12 @@ class Step:
 def describe_requests(victim: SharedVictim, steps: Sequence[Step]) -> str:
     request_count = sum(step.max_query_count for step in steps) + METERED_PROBE_SIZE
     repeat_count = sum(step.row_count for step in steps if step.test.kind in ("clean", "generated", "search"))
-    return f"At most {request_count:,} requests to {victim.get_name()}, and {repeat_count:,} more if it samples."
+    caveat = " The guard adds one for each further sentence of an input, and for each retry." * bool(
+        victim.config.guard
+    )
+    return (
+        f"At most {request_count:,} requests to {victim.get_name()}, and {repeat_count:,} more if it samples.{caveat}"
+    )
 
 
 @dataclass
@@ -53,7 +63,6 @@ class StepExecutor:
     """Advances ``bar`` as the victim translates, and by the rest of a step's budget when the step ends."""
 
     victim: SharedVictim
-    detectors: SharedDetectors
     bar: Any
     remaining_counts: Counter[Path]
 
@@ -67,7 +76,6 @@ class StepExecutor:
     def _run_step(self, step: Step) -> Results:
         self.bar.set_description_str(f"audit ({step.label})", refresh=False)
         self.victim.on_translate = partial(self._advance_bar, step.directory)
-        self.detectors.test_detectors[:] = step.test.create_detectors(self.detectors.context)
         results = step.run_job()
         self._advance_bar(step.directory, self.remaining_counts[step.directory])
         return results
@@ -79,16 +87,14 @@ class StepExecutor:
 
 
 @contextmanager
-def open_executor(
-    victim: SharedVictim, detectors: SharedDetectors, steps: Sequence[Step], *, progress: bool
-) -> Iterator[StepExecutor]:
+def open_executor(victim: SharedVictim, steps: Sequence[Step], *, progress: bool) -> Iterator[StepExecutor]:
     """Show the progress of all ``steps``. Rows that an earlier process finished count as done."""
     remaining_counts = Counter({step.directory: _count_remaining_queries(step) for step in steps})
     total, is_shown = sum(step.max_query_count for step in steps), progress and not get_worker_rank()[0]
     if is_shown and victim.is_metered:
         print(describe_requests(victim, steps), file=sys.stderr)
     with create_progress(total, initial=total - sum(remaining_counts.values()), label="audit", enabled=is_shown) as bar:
-        yield StepExecutor(victim, detectors, bar, remaining_counts)
+        yield StepExecutor(victim, bar, remaining_counts)
 
 
 def _count_remaining_queries(step: Step) -> int:

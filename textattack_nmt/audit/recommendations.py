@@ -9,13 +9,24 @@ from textattack_nmt.audit.runner import TEST_DIRECTORY
 from textattack_nmt.audit.tests.base import AuditTest
 from textattack_nmt.core.config.base import Config, format_flag
 from textattack_nmt.core.config.data import DataConfig
+from textattack_nmt.core.config.guard import GuardConfig
 from textattack_nmt.core.config.victim import SECRET_OPTIONS
-from textattack_nmt.core.phrases import join_phrases
+from textattack_nmt.core.phrases import format_count, join_phrases
 from textattack_nmt.core.summaries import Assessment, Gate, NextStep, TestSummary
 from textattack_nmt.core.victim import BaseVictim, Capability
-from textattack_nmt.report.audit_tables import fails_on_clean_text, rank_causes
+from textattack_nmt.metrics.error_rates import count_error_types
+from textattack_nmt.report.audit_tables import fails_on_clean_text, format_guard_effect, rank_causes
 
 CAUSE_COUNT = 4
+# For the errors of unedited text, whose cause is their type.
+FIXES_BY_TYPE = {
+    "glossary": "Give the system the glossary, or correct its terms.",
+    "placeholder": "The system changes placeholders or markup in your own strings.",
+    "untranslated": "Check the target language and script that the system is asked for.",
+    "corruption": "Check the encoding and the detokenization of the system's output.",
+    "hallucination": "If the system is an LLM, check that its prompt asks for the translation alone.",
+    "omission": "Check the system's limit on the length of its output.",
+}
 
 
 @dataclass(frozen=True)
@@ -29,7 +40,7 @@ class RecommendationBuilder:
     output_directory: Path
 
     def create_next_steps(
-        self, assessment: Assessment, tests: Mapping[str, TestSummary], gate: Gate | None
+        self, assessment: Assessment, tests: Mapping[str, TestSummary], gate: Gate | None, trial_skip_reason: str | None
     ) -> list[NextStep]:
         if assessment["status"] == "broken":
             path = self.output_directory / TEST_DIRECTORY / "clean" / "results.csv"
@@ -41,24 +52,50 @@ class RecommendationBuilder:
             return [_create_step(text), self._suggest_comparison()]
         failed_names = [failure["test"] for failure in gate["failures"]] if gate else []
         causes = rank_causes(tests, failed_names or assessment["weaknesses"])
-        error_count = sum(test["error_count"] for test in tests.values())
-        steps = [_describe_cause(self.tests[name], tests[name], error_count) for name in causes[:CAUSE_COUNT]]
+        steps = [_describe_cause(self.tests[name], tests[name]) for name in causes[:CAUSE_COUNT]]
+        steps += self._suggest_guard([tests[name] for name in causes], trial_skip_reason)
         if noise_names := [name for name in causes if tests[name]["kind"] == "noise"]:
             steps.append(self._suggest_hardening(noise_names[:CAUSE_COUNT]))
-        if names := [name for name in assessment["weaknesses"] if self.tests[name].is_optional]:
+        # A placeholder error in a clean translation shows that the user's input has such syntax.
+        has_syntax = "placeholder" in count_error_types(tests["clean"])
+        if not has_syntax and (names := [name for name in assessment["weaknesses"] if self.tests[name].is_optional]):
             descriptions = join_phrases([tests[name]["description"] for name in names], conjunction="or")
             option = " ".join(["--tests", *(f"no-{name}" for name in names)])
             steps.append(_create_step(f"If your input never has {descriptions}, add `{option}`."))
         if causes:
-            steps.append(
-                _create_step("To accept a finding, put its id on a line of a file, and add `--accepted FILE`.")
+            text = (
+                "To accept a finding, set its decision in findings.xlsx to accept, and pass that file as `--accepted`."
             )
+            steps.append(_create_step(text))
         return [*steps, self._suggest_comparison()]
+
+    def _suggest_guard(self, causes: Sequence[TestSummary], skip_reason: str | None) -> list[NextStep]:
+        if skip_reason:
+            is_useful = causes and not self.victim.config.guard
+            text = f"`--guard` repairs input and protects markup for any system. It was not tried: {skip_reason}."
+            return [_create_step(text)] if is_useful else []
+        effects = [effect for test in causes if (effect := test["guard"])]
+        count, remaining_count = sum(e["row_count"] for e in effects), sum(e["error_count"] for e in effects)
+        if remaining_count == count:
+            return []
+        text = f"The guard fixed {count - remaining_count} of {format_count(count, 'finding')}. "
+        if not (arguments := self._format_victim(())):
+            return [_create_step(f"{text}Wrap the system in `guard_translator`, and audit it with `guard=True`.")]
+        options = {
+            name: getattr(c, name) for c in self.configs for name in ("glossary", "protect") if getattr(c, name, None)
+        }
+        arguments += [
+            argument for name, value in options.items() for argument in _format_option(f"guard_{name}", value)
+        ]
+        text += "Add `--guard` to the next audit to test it afresh, and translate with:"
+        return [_create_step(text, "translate", *arguments, "--guard")]
 
     def _suggest_hardening(self, noise_names: Sequence[str]) -> NextStep:
         victim_config, directory = self.victim.config, self.output_directory
         if Capability.GRADIENTS in self.victim.capabilities and victim_config.model:
-            victim_options = _format_options(victim_config, ("decoder", "timeout", "concurrency"))
+            victim_options = _format_options(
+                victim_config, ("decoder", "timeout", "concurrency", *GuardConfig.get_options())
+            )
             arguments = [*victim_options, *self._format_data(), *_format_option("from_audit", directory)]
             text = "Harden the model against the noise that it failed on, preferably with other text than you audit:"
             return _create_step(text, "train", *arguments, *_format_option("out", f"{directory}-hardened"))
@@ -71,25 +108,28 @@ class RecommendationBuilder:
         return _create_step(text, "augment", *arguments, *_format_option("out", f"{directory}-noisy"))
 
     def _suggest_comparison(self) -> NextStep:
-        victim_config, directory = self.victim.config, self.output_directory
-        if not (backend_name := victim_config.get_backend_name()):
+        directory = self.output_directory
+        if not (arguments := self._format_victim(("src_lang", "tgt_lang"))):
             return _create_step(f"After a change, audit the system again with `baseline={str(directory)!r}`.")
-        flag, variable = format_flag(backend_name), f"TRANSLATE_{backend_name.upper()}"
-        # Of some secret options, only the victim's name is left.
-        is_lost = backend_name in SECRET_OPTIONS and victim_config.get_backend_value() == self.victim.backend.get_name()
-        text = f"After a change, compare with this audit, naming the new system in {variable if is_lost else flag}"
-        arguments = _format_options(victim_config, ("src_lang", "tgt_lang", *[backend_name] * is_lost))
-        arguments += [flag, f'"${variable}"'] if is_lost else []
         arguments += [argument for config in self.configs for argument in _format_options(config)]
         arguments += [*_format_option("baseline", directory), *_format_option("out", f"{directory}-next")]
-        return _create_step(f"{text}:", "audit", *arguments)
+        return _create_step("After a change, compare the new system with this audit:", "audit", *arguments)
+
+    def _format_victim(self, excluded: Sequence[str]) -> list[str]:
+        """Return the options that name the victim, with a variable for a secret one, or none for a Python object."""
+        config = self.victim.config
+        if not (backend_name := config.get_backend_name()):
+            return []
+        # Of some secret options, only the victim's name is left.
+        is_lost = backend_name in SECRET_OPTIONS and config.get_backend_value() == self.victim.backend.get_name()
+        variable = [format_flag(backend_name), f'"$TRANSLATE_{backend_name.upper()}"'] if is_lost else []
+        return [*variable, *_format_options(config, (*excluded, *[backend_name] * is_lost))]
 
     def _format_data(self) -> list[str]:
         """Name the user's input, or the stored sentences if it cannot be read again."""
         data = self.data
-        inputs = [data.source, data.data, data.dataset, data.test_set, data.sample]
         paths = [path for path in (data.source, data.data, *data.reference) if path]
-        if any(inputs) and all(Path(path).is_file() and not path.startswith("/dev/") for path in paths):
+        if data.has_input and all(Path(path).is_file() and not path.startswith("/dev/") for path in paths):
             return _format_options(data)
         path = self.output_directory / TEST_DIRECTORY / "clean" / "adversarial.txt"
         return [*_format_option("source", path), "--format", "text"]
@@ -99,9 +139,15 @@ def _create_step(text: str, *arguments: str) -> NextStep:
     return {"text": text, "command": " ".join(["nmt-attack", *arguments]) if arguments else None}
 
 
-def _describe_cause(test: AuditTest, summary: TestSummary, error_count: int) -> NextStep:
-    share = f"{100 * summary['error_count'] / error_count:.0f}% of the errors come from {test.description}"
-    return _create_step(f"{share}. {test.recommended_fix}".strip())
+def _describe_cause(test: AuditTest, summary: TestSummary) -> NextStep:
+    """The test's own advice is left out if the guard fixes most of its findings."""
+    name = test.description[0].upper() + test.description[1:]
+    text = f"{name}: {summary['error_count']} of {summary['row_count']} errors"
+    text += f", {effect} with `--guard`." if (effect := format_guard_effect(summary)) else "."
+    if (guard := summary["guard"]) and 2 * guard["error_count"] < guard["row_count"]:
+        return _create_step(text)
+    type_fix = FIXES_BY_TYPE.get(next(iter(count_error_types(summary)))) if test.kind == "clean" else None
+    return _create_step(" ".join(filter(None, (text, test.recommended_fix, type_fix))))
 
 
 def _format_options(config: Config, excluded: Sequence[str] = ()) -> list[str]:

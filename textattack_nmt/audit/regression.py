@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from textattack_nmt.audit.baseline import Baseline
-from textattack_nmt.audit.findings import create_finding_id, get_finding_id, is_edited, is_tested
 from textattack_nmt.core.records import Detection, Pair, Row
 from textattack_nmt.core.summaries import BaselineSummary, ChangedFinding, Kind
 from textattack_nmt.metrics.regression import RegressionTest, get_counted_types, get_critical_types
+from textattack_nmt.report.findings import create_finding_id, get_finding_id, is_edited, is_tested
 from textattack_nmt.storage.results import Results
 from textattack_nmt.storage.serialization import serialize_errors
 
@@ -36,7 +36,7 @@ def compare_systems(
             if kind == "clean":
                 test.add_sentence(row, references.get(row.source) or row.references)
             # The search selected its inputs for the baseline's errors, so any other system seems better on them.
-            if kind != "search":
+            if kind != "search" and not row.unjudged_reason:
                 before, after = (row.previous_errors, row.adversarial_errors) if row.edits else _get_clean_errors(row)
                 net_changes[row.source] += len(get_critical_types(after)) - len(get_critical_types(before))
     for change in net_changes.values():  # The inputs made from one sentence are not independent, so it counts once.
@@ -87,7 +87,7 @@ def _get_successes(search: Results, accepted_ids: frozenset[str]) -> dict[str, b
     return {
         row.source: get_finding_id(row, "search") not in {None, *accepted_ids}
         for row in search
-        if is_tested(row, "search") and not get_critical_types(row.errors)
+        if is_tested(row, "search") and not (row.unjudged_reason or get_critical_types(row.errors))
     }
 
 
@@ -98,6 +98,8 @@ def _serialize_change(test: str, row: Row, *, is_worse: bool) -> ChangedFinding:
     return {
         "id": create_finding_id(row.adversarial_source, get_critical_types(errors) - own_clean_types),
         "test": test,
+        "unit_id": row.unit_id,
+        "file": row.file,
         "change": "new" if is_worse else "fixed",
         "input": row.adversarial_source,
         "previous_translation": row.previous_translation if row.edits else row.previous_clean_translation,

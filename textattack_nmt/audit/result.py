@@ -2,10 +2,11 @@
 
 import os
 from pathlib import Path
-from typing import cast
+from typing import Any
 
 from textattack_nmt.core.errors import InputError
-from textattack_nmt.core.summaries import AuditSummary
+from textattack_nmt.report.audit_matrix import format_matrix, format_matrix_verdicts
+from textattack_nmt.report.audit_tables import format_verdicts
 from textattack_nmt.report.audit_text import format_audit
 from textattack_nmt.storage.files import read_json
 from textattack_nmt.storage.output_directory import check_format_version
@@ -25,7 +26,7 @@ class AuditResult:
         if not path.is_file() or not isinstance(summary := read_json(path), dict):
             raise InputError(f"{self.directory} holds no finished audit")
         check_format_version(summary, path)
-        self.summary = cast(AuditSummary, summary)
+        self.summary: Any = summary  # An ``AuditSummary``, or a ``MultilingualSummary`` for several languages.
 
     @property
     def exit_status(self) -> int:
@@ -37,5 +38,9 @@ class AuditResult:
         """Whether the requested gates hold or, without any, whether the system was judged and has no weakness."""
         return self.exit_status == 0 and bool(self.summary["gate"] or not self.summary["assessment"]["weaknesses"])
 
+    @property
+    def headline(self) -> str:
+        return (format_matrix_verdicts if "audits" in self.summary else format_verdicts)(self.summary)[0]
+
     def __str__(self) -> str:
-        return format_audit(self.summary)
+        return (format_matrix if "audits" in self.summary else format_audit)(self.summary)

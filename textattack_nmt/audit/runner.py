@@ -1,13 +1,12 @@
 """The order of an audit's work: the clean test, the baseline's inputs, and then the other tests."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from textattack_nmt.audit.baseline import Baseline
 from textattack_nmt.audit.execution import SentenceList, Step, open_executor
-from textattack_nmt.audit.findings import is_edited
 from textattack_nmt.audit.sentences import hash_source
 from textattack_nmt.audit.sharing import SharedDetectors, SharedVictim
 from textattack_nmt.audit.tests.base import AuditTest, TestContext, TestPlan
@@ -17,9 +16,12 @@ from textattack_nmt.core.config.runtime import RuntimeConfig
 from textattack_nmt.core.records import Pair
 from textattack_nmt.core.summaries import Assessment
 from textattack_nmt.metrics.scorer import has_critical_error
-from textattack_nmt.storage.results import Results
+from textattack_nmt.report.findings import is_edited
+from textattack_nmt.storage.output_directory import Manifest
+from textattack_nmt.storage.results import SUMMARY, Results
 from textattack_nmt.workflows.attack import create_engine, run_recipe
-from textattack_nmt.workflows.attack_job import JobRunner
+from textattack_nmt.workflows.attack_job import JOURNAL, JobRunner
+from textattack_nmt.workflows.detectors import add_judge
 from textattack_nmt.workflows.replay import replay_results
 
 TEST_DIRECTORY, REPLAY_DIRECTORY = "tests", "replays"
@@ -43,14 +45,31 @@ class AuditRunner:
     sanity_failure: Assessment | None = None
 
     def __post_init__(self) -> None:
-        self.detectors = self.jobs.scorer.detectors = SharedDetectors.from_suite(self.jobs.get_detectors())
+        self.detectors = SharedDetectors.from_suite(self.jobs.local_detectors)
+        self.jobs.scorer.detectors = add_judge(self.detectors, self.jobs.judge)
+        self.jobs.is_verified = True
 
-    def run_tests(self, *, progress: bool) -> None:
+    def run_tests(self, open_directory: Callable[..., object], *, is_gated: bool, progress: bool) -> None:
+        """``open_directory`` is ``initialize_output_directory`` with this audit's directory and identity."""
         steps = self._plan_steps(self.tests, [pair.source for pair in self.pairs])
         replayed = self.baseline.results.keys() & self.tests.keys() if self.baseline else ()
         replay_steps = {name: self._create_replay_step(name) for name in self.tests if name in replayed}
         all_steps = [*steps.values(), *replay_steps.values()]
-        with open_executor(self.victim, self.detectors, all_steps, progress=progress) as executor:
+        is_finished = all((step.directory / SUMMARY).exists() for step in all_steps)
+
+        def start_judge() -> Manifest:
+            search_count = sum(step.row_count for step in steps.values() if step.test.kind == "search")
+            count = sum(step.row_count for step in (*all_steps, *replay_steps.values()))
+            self.jobs.start_judge(self.output_directory, count, search_count)
+            return {}
+
+        open_directory(create_details=start_judge)  # A refused judge leaves the directory free for another.
+        if not is_finished:
+            start_judge()
+        with open_executor(self.victim, all_steps, progress=progress) as executor:
+            directories, is_final = [step.directory for step in all_steps], is_gated and is_finished
+            self.jobs.verify_victim(directories, self.pairs, self.output_directory, is_final=is_final)
+            self.victim.delegate.open_journal(self.output_directory / JOURNAL)
             self.results = executor.run_steps({"clean": steps.pop("clean")})
             clean_rows = list(self.results["clean"])
             self.sanity_failure = check_clean_rows(clean_rows, self.victim.languages)
@@ -73,17 +92,27 @@ class AuditRunner:
             self.plans[name] = test.create_plan(self.pairs if test.kind == "clean" else ordered_pairs)
         return {name: self._create_test_step(name) for name, test in tests.items() if self.plans[name].pairs}
 
+    def run_plan(self, name: str, plan: TestPlan, directory: Path, jobs: JobRunner) -> Results:
+        """Finish ``plan`` in ``directory``, judged with the detectors of the test ``name``."""
+        engine, corpus = (
+            create_engine(jobs, plan.recipe),
+            SentenceList(plan.pairs, getattr(plan.recipe.definition, "edits", {})),
+        )
+        settings = {"has_gradients": engine.is_white_box}
+        self._select_detectors(name)
+        return run_recipe(jobs, plan.recipe, engine, corpus, directory, settings, self.runtime, label=name)
+
+    def _replay_test(self, name: str, stored: Results, directory: Path) -> Results:
+        self._select_detectors(name)
+        return replay_results(self.jobs, stored, directory, None, f"replay of {name}")
+
+    def _select_detectors(self, name: str) -> None:
+        self.detectors.test_detectors[:] = self.tests[name].create_detectors(self.detectors.context)
+
     def _create_test_step(self, name: str) -> Step:
         plan, directory = self.plans[name], self.output_directory / TEST_DIRECTORY / name
-
-        def run_test() -> Results:
-            engine = create_engine(self.jobs, plan.recipe)
-            corpus, settings = SentenceList(plan.pairs), {"has_gradients": engine.is_white_box}
-            return run_recipe(self.jobs, plan.recipe, engine, corpus, directory, settings, self.runtime, label=name)
-
-        return Step(
-            name, self.tests[name], directory, len(plan.pairs), len(plan.pairs) * plan.queries_per_pair, run_test
-        )
+        run_test, count = partial(self.run_plan, name, plan, directory, self.jobs), len(plan.pairs)
+        return Step(name, self.tests[name], directory, count, count * plan.queries_per_pair, run_test)
 
     def _create_replay_step(self, name: str) -> Step:
         assert self.baseline
@@ -97,5 +126,5 @@ class AuditRunner:
             directory,
             len(stored),
             count,
-            partial(replay_results, self.jobs, stored, directory, None, label),
+            partial(self._replay_test, name, stored, directory),
         )

@@ -38,13 +38,15 @@ def format_report_path(options: Mapping[str, Any]) -> str:
 def _execute_job(workflow: Callable[..., Any], *, json: bool, **options: Any) -> int:
     """Print the summary of a results directory, and the verdict of its gate on stderr."""
     from textattack_nmt.metrics.gate import EXIT_STATUSES
-    from textattack_nmt.report.run import create_tables, format_verdicts
+    from textattack_nmt.report.run import create_tables, format_coverage, format_verdicts
 
     result = call_workflow(workflow, options)
     summary = getattr(result, "summary", result)
     headline, *verdicts = format_verdicts(summary)
     gate_verdict = verdicts.pop() if summary["gate"] else None
-    print_result([headline, *create_tables(summary), *verdicts, format_report_path(options)], summary if json else None)
+    coverage = [line for line in format_coverage(summary) if line in verdicts]
+    blocks = ["\n".join([headline, *coverage]), *create_tables(summary), *verdicts[len(coverage) :]]
+    print_result([*blocks, format_report_path(options)], summary if json else None)
     if gate_verdict is None:
         return 0
     sys.stdout.flush()
@@ -53,13 +55,11 @@ def _execute_job(workflow: Callable[..., Any], *, json: bool, **options: Any) ->
 
 
 def execute_audit(*, json: bool, **options: Any) -> int:
-    from textattack_nmt.report.audit_tables import format_verdicts
-
     result = call_workflow(textattack_nmt.audit, options)
     print_result([result, format_report_path(options)], result.summary if json else None)
     if result.exit_status:
         sys.stdout.flush()
-        print(escape_control_characters(format_verdicts(result.summary)[0]), file=sys.stderr)
+        print(escape_control_characters(result.headline), file=sys.stderr)
     return result.exit_status
 
 

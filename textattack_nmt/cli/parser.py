@@ -5,12 +5,12 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from textattack_nmt.core.config.audit import AuditConfig
+from textattack_nmt.core.config.audit import AuditConfig, AuditRuntimeConfig
 from textattack_nmt.core.config.base import Config, Option, format_flag
 from textattack_nmt.core.config.check import CheckConfig
 from textattack_nmt.core.config.data import DataConfig
 from textattack_nmt.core.config.detection import DetectorConfig
-from textattack_nmt.core.config.gate import AuditGateConfig, ErrorGateConfig, GateConfig
+from textattack_nmt.core.config.gate import AuditGateConfig, CheckGateConfig, GateConfig
 from textattack_nmt.core.config.guard import ALL_STEPS, GuardConfig, TranslateConfig
 from textattack_nmt.core.config.judge import JudgeConfig
 from textattack_nmt.core.config.measure import MeasureConfig, ScoreConfig
@@ -29,6 +29,7 @@ class Command:
     config_types: tuple[type[Config], ...] = ()
     recipes: tuple[str, ...] = ()
     excluded: tuple[str, ...] = ()
+    repeated: tuple[str, ...] = ()  # options that take several values in this command alone
     has_output_directory: bool = True
     has_summary: bool = True
 
@@ -36,8 +37,18 @@ class Command:
 COMMANDS = {
     "audit": Command(
         "say whether a translator is fit to ship, and what to fix",
-        (VictimConfig, DataConfig, AuditConfig, AuditGateConfig, DetectorConfig, MeasureConfig, RuntimeConfig),
+        (
+            VictimConfig,
+            DataConfig,
+            AuditConfig,
+            AuditGateConfig,
+            DetectorConfig,
+            JudgeConfig,
+            MeasureConfig,
+            AuditRuntimeConfig,
+        ),
         excluded=("similarity_model", "bertscore_model", "bleu_tokenizer"),
+        repeated=("tgt_lang", "data"),
     ),
     "run": Command(
         "attack a corpus with one recipe",
@@ -46,7 +57,7 @@ COMMANDS = {
     ),
     "check": Command(
         "find the errors in existing translations",
-        (CheckConfig, DataConfig, DetectorConfig, JudgeConfig, MeasureConfig, ErrorGateConfig),
+        (CheckConfig, DataConfig, DetectorConfig, JudgeConfig, MeasureConfig, CheckGateConfig),
         excluded=("reference", "reference_column", "test_set", "similarity_model", "bertscore_model", "bleu_tokenizer"),
     ),
     "translate": Command(
@@ -190,6 +201,8 @@ def _add_arguments(parser: argparse.ArgumentParser, name: str, command: Command)
         case "path":
             parser.add_argument("name", choices=(*RECIPES, "model", "dataset"), help="a recipe, model or dataset")
     for index, config_type in enumerate(command.config_types):
-        add_options(parser, config_type.title, config_type.get_options(), command.excluded)
+        options = config_type.get_options()
+        options = options | {key: ((), options[key][1]) for key in command.repeated if key in options}
+        add_options(parser, config_type.title, options, command.excluded)
         if index == 0 and command.recipes:
             add_recipe_options(parser, command.recipes, command.excluded)

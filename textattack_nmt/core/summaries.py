@@ -44,7 +44,15 @@ class ErrorRates(Rate):
     types: dict[str, Rate | None]
 
 
+class GuardEffect(TypedDict):
+    """``row_count`` findings were translated again behind the guard, and ``error_count`` still have an error."""
+
+    row_count: int
+    error_count: int
+
+
 class TestSummary(ErrorRates):
+    guard: NotRequired[GuardEffect | None]
     kind: Kind
     noise_type: str | None
     description: str
@@ -90,6 +98,8 @@ class Finding(TypedDict):
     id: str
     test: str
     row: int | None
+    unit_id: NotRequired[str | None]
+    file: NotRequired[str | None]
     accepted: bool
     source: str
     input: str
@@ -103,6 +113,8 @@ class Finding(TypedDict):
 class ChangedFinding(TypedDict):
     id: str
     test: str
+    unit_id: NotRequired[str | None]
+    file: NotRequired[str | None]
     change: Literal["new", "fixed"]
     input: str
     previous_translation: str | None
@@ -162,6 +174,18 @@ class AuditSummary(JobSummary):
     baseline: BaselineSummary | None
     next_steps: list[NextStep]
     findings: list[Finding]
+    clean_chrf: NotRequired[float]
+
+
+class MultilingualSummary(TypedDict):
+    """``audits`` is keyed by target language. A weakness or a failed test is named ``LANGUAGE/TEST``."""
+
+    format_version: int
+    exit_status: int
+    assessment: Assessment
+    gate: Gate | None
+    audits: dict[str, AuditSummary]
+    versions: dict[str, str]
 
 
 class ResultSummary(JobSummary, total=False):

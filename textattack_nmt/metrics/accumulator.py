@@ -74,7 +74,7 @@ class ErrorAccumulator:
 
     def create_summary(self) -> dict[str, Any]:
         assert self.detectors
-        rows = {kind: self.counts[kind] for kind in ("total", "checked", "skipped", "empty", UNTRANSLATED)}
+        rows = {kind: self.counts[kind] for kind in ("total", "checked", "skipped", "empty", UNTRANSLATED, "accepted")}
         return {"rows": rows, **self.errors.summarize_rates(["errors"], self.detectors)}
 
 

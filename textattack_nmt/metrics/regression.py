@@ -74,9 +74,6 @@ class RegressionTest:
             self.add_change("reference_chrf", previous - current, MIN_SCORE_CHANGE)
 
     def create_summary(self) -> Regression:
-        """Apply a one-sided sign test to each comparison, and Holm's correction to those with a change."""
-        changed = {name: counts for name, counts in self._comparisons.items() if counts["worse"] or counts["better"]}
-        p_values = adjust_p_values({name: compute_sign_test(c["worse"], c["better"]) for name, c in changed.items()})
         comparisons = {
             name: Comparison(
                 row_count=counts["rows"],
@@ -84,10 +81,20 @@ class RegressionTest:
                 error_count=counts.get("current"),
                 worse_count=int(counts["worse"]),
                 better_count=int(counts["better"]),
-                p=float(f"{p_values.get(name, 1.0):.3g}"),
-                is_regression=p_values.get(name, 1.0) < SIGNIFICANCE_LEVEL,
+                p=1.0,
+                is_regression=False,
                 unjudged_count=counts["unjudged"],
             )
             for name, counts in self._comparisons.items()
         }
+        correct_p_values(list(comparisons.values()))
         return {"comparisons": comparisons, "counts": cast(Changes, self._counts)}
+
+
+def correct_p_values(comparisons: Sequence[Comparison]) -> None:
+    """Apply a one-sided sign test to each of ``comparisons``, and Holm's correction to those with a change."""
+    counts = {index: (item["worse_count"], item["better_count"]) for index, item in enumerate(comparisons)}
+    for index, p_value in adjust_p_values(
+        {i: compute_sign_test(*pair) for i, pair in counts.items() if any(pair)}
+    ).items():
+        comparisons[index].update(p=float(f"{p_value:.3g}"), is_regression=p_value < SIGNIFICANCE_LEVEL)

@@ -1,19 +1,19 @@
 """An audit's ``report.html``. It needs no script."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import bidirectional
 
-from textattack_nmt.core.records import Span, map_offset
+from textattack_nmt.core.records import Span
 from textattack_nmt.report import audit_tables
 from textattack_nmt.report.audit_tables import Record
 from textattack_nmt.report.audit_text import describe_lookalikes, reveal_characters
+from textattack_nmt.report.findings import get_input_spans
 from textattack_nmt.report.page import write_report
 from textattack_nmt.report.tables import Summary
-from textattack_nmt.storage.serialization import deserialize_edits
 
 # For each cause: the findings that are open at first, and those in the page.
 OPEN_FINDING_COUNT, MAX_FINDING_COUNT = 2, 50
@@ -59,35 +59,34 @@ def create_lines(finding: Record) -> list[Line]:
             Line("Baseline", "target", split_segments(finding["previous_translation"], (), previous_spans)),
             Line("This system", "target", split_segments(finding["translation"], (), spans)),
         ]
-    edits = deserialize_edits(finding["edits"])
-    starts = [map_offset(edit.start, edits[:index]) for index, edit in enumerate(edits)]
-    edited_spans = [(start, start + len(edit.new)) for start, edit in zip(starts, edits, strict=True)]
-    input_spans = source_spans if finding["intended_source"] == finding["input"] else []
+    edited_spans, input_spans = get_input_spans(finding)
     lines = [
         Line("Input", "source", split_segments(finding["input"], edited_spans, input_spans)),
         Line("Translation", "target", split_segments(finding["translation"], (), target_spans)),
     ]
-    if edits:
+    if finding["edits"]:
         clean_spans = source_spans if finding["intended_source"] == finding["source"] else []
         lines.append(Line("Unedited input", "source", split_segments(finding["source"], (), clean_spans)))
         lines.append(Line("Its translation", "target", split_segments(finding["clean_translation"])))
     return lines
 
 
-def select_error_types(tests: Sequence[Record]) -> tuple[list[str], list[str]]:
-    """Split the types that any of ``tests`` judged into those that were found and the others."""
+def select_error_types(tests: Sequence[Record], incomplete_types: Container[str]) -> tuple[list[str], list[str]]:
+    """Return the types that ``tests`` found, and the others that they judged, apart from ``incomplete_types``."""
     judged = [
         name
         for name in {name: None for test in tests for name in test["types"]}
         if any(test["types"][name] for test in tests)
     ]
     found = [name for name in judged if any((test["types"][name] or {}).get("error_count") for test in tests)]
-    return found, [name for name in judged if name not in found]
+    return found, [name for name in judged if name not in found and name not in incomplete_types]
 
 
 def write_audit_report(output_directory: Path, summary: Summary) -> None:
     tests, baseline = audit_tables.sort_tests(summary), summary["baseline"]
-    found_types, absent_types = select_error_types(list(tests.values()))
+    found_types, absent_types = select_error_types(
+        list(tests.values()), summary["unjudged_types"] | summary["limited_types"]
+    )
     write_report(
         output_directory,
         title=f"Audit of {summary['victim']}: {audit_tables.format_scope(summary)}",
@@ -99,6 +98,7 @@ def write_audit_report(output_directory: Path, summary: Summary) -> None:
         tests=tests,
         found_types=found_types,
         absent_types=absent_types,
+        guard_effects=audit_tables.format_guard_effects(summary),
         notes=audit_tables.format_notes(summary),
         baseline_table=baseline and audit_tables.create_baseline_table(baseline),
         groups=audit_tables.group_findings(summary),

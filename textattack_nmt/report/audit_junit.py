@@ -10,11 +10,24 @@ from textattack_nmt.report.tables import Summary
 FINDING_COUNT = 10
 # XML 1.0 cannot hold these, even as character references.
 _INVALID_CHARACTER = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+# The schema allows ``skipped`` on a suite, but not on the root.
+_COUNTED_TAGS = {"tests": "testcase", "failures": "failure", "errors": "error"}
 
 
-def format_junit(summary: Summary) -> str:
+def format_junit(*summaries: Summary) -> str:
+    """Return one suite for the summary of each target language."""
     root = ElementTree.Element("testsuites")
-    suite = ElementTree.SubElement(root, "testsuite", name=f"audit: {reveal_characters(summary['victim'])}")
+    root.extend(map(_create_suite, summaries))
+    for element in (root, *root):
+        for key, tag in (_COUNTED_TAGS if element is root else _COUNTED_TAGS | {"skipped": "skipped"}).items():
+            element.set(key, str(len(element.findall(f".//{tag}"))))
+    ElementTree.indent(root)
+    text = _INVALID_CHARACTER.sub("\ufffd", ElementTree.tostring(root, encoding="unicode"))
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n'
+
+
+def _create_suite(summary: Summary) -> ElementTree.Element:
+    suite = ElementTree.Element("testsuite", name=f"audit: {reveal_characters(summary['victim'])}")
     verdict_case = ElementTree.SubElement(suite, "testcase", classname="audit", name="verdict")
     verdicts = format_verdicts(summary)
     if status := summary["exit_status"]:
@@ -31,9 +44,4 @@ def format_junit(summary: Summary) -> str:
         else:
             counts = f"{test['error_count']} of {test['row_count']} inputs have a critical error."
             ElementTree.SubElement(case, "system-out").text = f"{counts}\n\n{examples}".strip()
-    for element in (root, suite):
-        for key, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
-            element.set(key, str(len(suite.findall(f".//{tag}"))))
-    ElementTree.indent(root)
-    text = _INVALID_CHARACTER.sub("\ufffd", ElementTree.tostring(root, encoding="unicode"))
-    return f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n'
+    return suite

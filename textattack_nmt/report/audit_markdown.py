@@ -15,21 +15,21 @@ def format_markdown(summary: Summary) -> str:
     victim = reveal_characters(summary["victim"])
     blocks = [
         "### Translation audit",
-        f"**{_escape_text(headline)}**",
-        *map(_escape_text, verdicts),
+        f"**{escape_markdown(headline)}**",
+        *map(escape_markdown, verdicts),
         f"{_create_fence(victim, 1)} {victim} {_create_fence(victim, 1)}: {format_scope(summary)}.",
-        *map(_format_table, [*baseline_tables, create_test_table(summary)]),
+        *map(format_markdown_table, [*baseline_tables, create_test_table(summary)]),
         _format_details("Smallest examples", "\n\n".join(format_examples(summary))),
         _format_details("Next steps", format_next_steps(summary).partition("\n")[2]),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _escape_text(text: str) -> str:
+def escape_markdown(text: str) -> str:
     return re.sub(r"[\\`*\[\]<>@~]", r"\\\g<0>", reveal_characters(text))
 
 
-def _format_table(table: Table) -> str:
+def format_markdown_table(table: Table) -> str:
     body = tabulate(table.rows, table.header, "github", disable_numparse=True)
     return "\n\n".join([body, *table.note.splitlines()])
 

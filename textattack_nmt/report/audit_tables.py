@@ -7,7 +7,7 @@ from textattack_nmt.core.phrases import format_count, join_phrases
 from textattack_nmt.core.summaries import TestSummary
 from textattack_nmt.metrics.error_rates import count_error_types
 from textattack_nmt.metrics.gate import MAX_CLEAN_ERROR_RATE
-from textattack_nmt.report.run import format_gate_verdict, format_unjudged_types
+from textattack_nmt.report.run import format_coverage, format_gate_verdict
 from textattack_nmt.report.tables import Summary, Table, format_value
 
 ASSESSMENTS = {
@@ -55,16 +55,29 @@ def format_verdicts(summary: Summary) -> list[str]:
     """Return the headline, which is the gate's verdict if there is one, and then the other conclusions."""
     assessment, gate = summary["assessment"], summary["gate"]
     label, status = ASSESSMENTS[assessment["status"]], assessment["status"]
-    if not gate:
-        return [f"{label}: {assessment['reason']}."]
-    is_repeated = status in ("broken", "inconclusive") or (gate["failures"] and not summary["baseline"])
-    reason = assessment["reason"]
-    differences = (summary["baseline"] or {}).get("differences")
+    reason, differences = assessment["reason"], (summary["baseline"] or {}).get("differences")
+    if status == "no_errors" and "judge" not in summary.get("detectors", {}):
+        reason += " of the types that were checked"
+    is_repeated = not gate or status in ("broken", "inconclusive") or (gate["failures"] and not summary["baseline"])
     return [
-        format_gate_verdict(gate),
+        format_gate_verdict(gate) if gate else f"{label}: {reason}.",
         *([] if is_repeated else [f"In absolute terms, {reason}."]),
+        *([f"Clean chrF against the references: {summary['clean_chrf']:.1f}."] if "clean_chrf" in summary else []),
+        *format_coverage(summary),
         *([f"Settings that differ from the baseline's: {'; '.join(differences)}."] if differences else []),
     ]
+
+
+def format_guard_effect(test: TestSummary) -> str | None:
+    """Return how many of the errors of ``test`` remain behind the guard, or None if it was not tried."""
+    if not (guard := test.get("guard")):
+        return None
+    is_complete = guard["row_count"] == test["error_count"]
+    return f"{guard['error_count']}" if is_complete else f"{guard['error_count']} of the first {guard['row_count']}"
+
+
+def format_guard_effects(summary: Summary) -> dict[str, str]:
+    return {name: effect for name, test in summary["tests"].items() if (effect := format_guard_effect(test))}
 
 
 def format_scope(summary: Summary) -> str:
@@ -93,7 +106,7 @@ def format_notes(summary: Summary) -> list[str]:
             names_by_reason.setdefault(test["skip_reason"], []).append(name)
     for reason, names in names_by_reason.items():
         notes.append(f"Not tested: {join_phrases(names, LISTED_NAME_COUNT, 'other test')} ({reason}).")
-    return notes + format_unjudged_types(summary["unjudged_types"]).splitlines()
+    return notes
 
 
 def sort_tests(summary: Summary) -> dict[str, TestSummary]:
@@ -114,16 +127,19 @@ def _format_error_types(test: TestSummary) -> str:
 
 
 def create_test_table(summary: Summary) -> Table:
+    effects = format_guard_effects(summary)
     rows = [
         [
             name,
             f"{test['error_count']}/{test['row_count']}",
             format_rate(test),
+            *[effects.get(name, "")] * bool(effects),
             _format_error_types(test),
         ]
         for name, test in sort_tests(summary).items()
     ]
-    return Table("", ["Test", "Errors", "Rate, %", "Error types"], rows, "\n".join(format_notes(summary)))
+    header = ["Test", "Errors", "Rate, %", *["With --guard"] * bool(effects), "Error types"]
+    return Table("", header, rows, "\n".join(format_notes(summary)))
 
 
 def create_baseline_table(baseline: Record, *, changed_only: bool = False) -> Table:

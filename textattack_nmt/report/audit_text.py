@@ -18,8 +18,11 @@ from textattack_nmt.report.tables import Summary
 
 CAUSE_COUNT, CHANGE_COUNT = 5, 3
 MAX_TEXT_LENGTH, LINE_WIDTH = 220, 110
-# Controls, line separators, private-use and format characters, except the joiners that scripts and emoji need.
-_HIDDEN_CHARACTER = regex.compile(r"[\p{C}\p{Zl}\p{Zp}--[\p{Cn}\u200c\u200d]]|(?<=[a-zA-Z])[\u200c\u200d]", regex.V1)
+# Controls, line separators, non-characters, private-use and format characters,
+# except the joiners that scripts and emoji need.
+_HIDDEN_CHARACTER = regex.compile(
+    r"[\p{C}\p{Zl}\p{Zp}--[\p{Cn}\u200c\u200d]]|(?<=[a-zA-Z])[\u200c\u200d]|\p{NChar}", regex.V1
+)
 
 
 def reveal_characters(text: str) -> str:
@@ -52,7 +55,8 @@ def format_finding(finding: Record) -> str:
     fields = [("input", finding["input"]), ("with", describe_lookalikes(finding) or None)]
     fields += [("baseline", finding.get("previous_translation")), ("output", finding["translation"])]
     fields += [(error["type"], error["message"]) for error in finding["errors"]]
-    fields.append(("id", finding["id"] + (f" (row {finding['row']})" if "row" in finding else "")))
+    fields.append(("string", finding.get("unit_id") and f"{finding['unit_id']} in {finding['file'] or 'the input'}"))
+    fields.append(("id", finding["id"] + (f" (row {finding['row']})" if finding.get("row") else "")))
     return "\n".join(f"  {label + ':':<14} {format_user_text(text)}" for label, text in fields if text is not None)
 
 
@@ -73,7 +77,7 @@ def format_examples(summary: Summary) -> Iterator[str]:
 def format_next_steps(summary: Summary) -> str:
     lines = ["Next steps"]
     for step in summary["next_steps"]:
-        lines.append(_wrap_text(reveal_characters(step["text"]), "- ", "  "))
+        lines.append(wrap_text(reveal_characters(step["text"]), "- ", "  "))
         lines += [f"    {step['command']}"] if step["command"] else []
     return "\n".join(lines)
 
@@ -81,7 +85,7 @@ def format_next_steps(summary: Summary) -> str:
 def format_audit(summary: Summary) -> str:
     verdicts = [*format_verdicts(summary), f"{summary['victim']}: {format_scope(summary)}."]
     blocks = [
-        "\n".join(_wrap_text(reveal_characters(verdict)) for verdict in verdicts),
+        "\n".join(wrap_text(reveal_characters(verdict)) for verdict in verdicts),
         *([create_baseline_table(summary["baseline"], changed_only=True)] if summary["baseline"] else []),
         create_test_table(summary),
         *format_examples(summary),
@@ -90,7 +94,7 @@ def format_audit(summary: Summary) -> str:
     return "\n\n".join(map(str, blocks))
 
 
-def _wrap_text(text: str, first_indent: str = "", indent: str = "") -> str:
+def wrap_text(text: str, first_indent: str = "", indent: str = "") -> str:
     """Wrap ``text``, but not inside backticks."""
     lines = textwrap.fill(
         regex.sub("`[^`]*`", lambda match: match[0].replace(" ", "\0"), text),

@@ -85,10 +85,6 @@ def _format_types(label: str, reasons: Mapping[str, str]) -> list[str]:
     return [f"{label}: {groups}."] if groups else []
 
 
-def format_unjudged_types(unjudged_types: Mapping[str, str]) -> str:
-    return "".join(_format_types("Not judged", unjudged_types))
-
-
 def create_error_table(summary: Summary, labels: Mapping[str, str]) -> Table:
     """Return the percentage of rows by error type, with a column for each group in ``labels``."""
     names = [name for name, rate in summary["errors"].items() if rate is not None]
@@ -104,7 +100,8 @@ def _create_check_tables(summary: Summary) -> list[Table]:
     untranslated = f" ({counts['untranslated']} without a translation)" if counts.get("untranslated") else ""
     note = (
         f"{counts['total']} rows: {counts['checked']} checked, {counts['skipped']} skipped{untranslated}. "
-        "Brackets are 95% intervals."
+        + (f"Not counted: {format_count(counts['accepted'], 'accepted finding')}. " if counts.get("accepted") else "")
+        + "Brackets are 95% intervals."
     )
     return [Table(table.title, table.header, table.rows, note)]
 

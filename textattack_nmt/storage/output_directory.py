@@ -33,6 +33,12 @@ def lock_directory(output_directory: Path) -> FileLock:
     return FileLock(output_directory / LOCK)
 
 
+def list_visible_files(directory: Path) -> list[str]:
+    """Return the names of the entries that make ``directory`` count as used."""
+    names = (entry.name for entry in directory.iterdir())
+    return [name for name in names if not name.startswith(".") and name.lower() not in (*SYSTEM_FILES, JUDGE_JOURNAL)]
+
+
 def initialize_output_directory(
     output_directory: Path,
     identity: JobIdentity,
@@ -51,9 +57,9 @@ def initialize_output_directory(
     path = output_directory / MANIFEST
     output_directory.mkdir(parents=True, exist_ok=True)
     # Listed before the manifest is checked, since another worker may be initialising the directory.
-    names = [entry.name for entry in output_directory.iterdir()]
+    names = list_visible_files(output_directory)
     if not path.exists():
-        if any(not name.startswith(".") and name.lower() not in (*SYSTEM_FILES, JUDGE_JOURNAL) for name in names):
+        if names:
             raise InputError(f"{output_directory} already holds other files; choose another --out")
         with lock_directory(output_directory):
             if not path.exists():

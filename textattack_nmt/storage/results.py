@@ -2,13 +2,13 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from operator import itemgetter
 from pathlib import Path
 
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.records import Row
-from textattack_nmt.core.summaries import ResultSummary
+from textattack_nmt.core.summaries import Record, ResultSummary
 from textattack_nmt.storage.files import read_json
 from textattack_nmt.storage.output_directory import check_format_version
 from textattack_nmt.storage.serialization import deserialize_row
@@ -38,14 +38,21 @@ class Results:
         return int(self.summary["rows"]["total"])
 
     def __iter__(self) -> Iterator[Row]:
+        return self._read_lines(lambda line: deserialize_row(json.loads(line)))
+
+    def read_records(self) -> Iterator[Record]:
+        """Yield the rows as they are stored."""
+        return self._read_lines(json.loads)
+
+    def _read_lines[T](self, parse_line: Callable[[bytes], T]) -> Iterator[T]:
         path, line_number = self.directory / ROWS, 0
         with path.open("rb") as file:
             for line_number, line in enumerate(file, 1):
                 try:
-                    row = deserialize_row(json.loads(line))
+                    item = parse_line(line)
                 except (ValueError, TypeError, KeyError, AttributeError) as error:
                     raise InputError(f"{path}, line {line_number}: not a result row") from error
-                yield row
+                yield item
         if line_number != len(self):
             raise InputError(f"{path} has {line_number} rows, and its summary counts {len(self)}")
 

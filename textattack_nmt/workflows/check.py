@@ -10,7 +10,7 @@ from textattack_nmt.core.config.base import parse_configs
 from textattack_nmt.core.config.check import CheckConfig
 from textattack_nmt.core.config.data import DataConfig
 from textattack_nmt.core.config.detection import DetectorConfig
-from textattack_nmt.core.config.gate import ErrorGateConfig
+from textattack_nmt.core.config.gate import CheckGateConfig
 from textattack_nmt.core.config.judge import JudgeConfig
 from textattack_nmt.core.config.measure import MeasureConfig
 from textattack_nmt.core.errors import InputError
@@ -21,6 +21,7 @@ from textattack_nmt.metrics.accumulator import UNTRANSLATED, ErrorAccumulator
 from textattack_nmt.metrics.gate import validate_limits
 from textattack_nmt.metrics.scorer import find_unjudged_reason, has_critical_error, round_scores, select_errors
 from textattack_nmt.report.spreadsheet import CHECK_COLUMNS
+from textattack_nmt.report.workbook import read_accepted_ids
 from textattack_nmt.storage.identity import create_job_identity, serialize_settings
 from textattack_nmt.storage.output_directory import Manifest, initialize_output_directory
 from textattack_nmt.storage.results import SUMMARY, Results
@@ -106,9 +107,10 @@ def check_translations(
         **options: The options of ``nmt-attack check``, with underscores.
     """
     config, data, measures, detection, judge_config, gate = parse_configs(
-        options, CheckConfig, DataConfig, MeasureConfig, DetectorConfig, JudgeConfig, ErrorGateConfig
+        options, CheckConfig, DataConfig, MeasureConfig, DetectorConfig, JudgeConfig, CheckGateConfig
     )
     config = add_declared_languages(config, replace(data, reference=config.translation))  # type: ignore[arg-type]
+    accepted_ids = read_accepted_ids(gate.accepted)
     corpus = _read_translations(config, data, pairs)
     languages = LanguagePair(config.src_lang, config.tgt_lang)
     judge = load_judge(judge_config, config.device)
@@ -159,6 +161,7 @@ def check_translations(
         | judge_config.get_identity(),
         accumulator=ErrorAccumulator(detectors),
         gate=gate,
+        accepted_ids=accepted_ids,
         columns=CHECK_COLUMNS,
         text_files={f"filtered.{key}.txt": partial(_get_accepted_text, key) for key in ("source", "translation")},
     ).finish_job(partial(job.process_shards, checker, select_task_map(is_parallel)))

@@ -8,7 +8,6 @@ TAGS = (("<b>", "</b>"), ("<i>", "</i>"), ('<a href="/help">', "</a>"), ('<g id=
 
 class MarkupTest(EditTest):
     description, is_optional = "inline tags", True
-    recommended_fix = "Remove tags before translating and reinsert them afterwards."
 
     def create_edit(self, sentence: Sentence) -> Edit | None:
         if not (words := sorted(sentence.find_free_words(), key=lambda word: -len(word.text))[:3]):

@@ -52,7 +52,6 @@ def _add_code(sentence: Sentence) -> Edit:
 
 class MessageTest(EditTest):
     description, sample_size, is_optional = "ICU messages, Markdown, code and line breaks", 30, True
-    recommended_fix = "Parse each message, and send the system only its text."
 
     def create_edit(self, sentence: Sentence) -> Edit | None:
         link, emphasis = _enclose_word("[{}](https://example.org/help)"), _enclose_word("**{}**")

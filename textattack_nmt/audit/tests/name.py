@@ -31,7 +31,7 @@ class AddedNameDetector(RuleDetector):
 
 class NameTest(EditTest):
     description = "changed or added names"
-    recommended_fix = "Mask names before translating and restore them afterwards."
+    recommended_fix = "List the names that must stay as they are in a `--glossary`."
 
     def create_edit(self, sentence: Sentence) -> Edit | None:
         if (name := sentence.random.choice(NAMES)) in sentence.text:

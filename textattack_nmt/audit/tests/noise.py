@@ -26,12 +26,6 @@ DESCRIPTIONS = {
     "swapped_letters": "swapped letters",
     "keyboard": "keyboard typos",
 }
-RECOMMENDED_FIXES = {
-    "uppercase": "Restore normal case before translating, or train on upper-case text.",
-    "invisible": "Remove invisible characters (Unicode category Cf) before translating.",
-    "lookalike": "Map confusable letters to the source's script before translating.",
-}
-SPELLING_FIX = "Correct the spelling before translating, or train on such noise."
 
 
 class NoiseTest(AuditTest):
@@ -39,10 +33,7 @@ class NoiseTest(AuditTest):
 
     def __init__(self, noise_type: str) -> None:
         self.description = DESCRIPTIONS.get(noise_type, f"{noise_type.replace('_', ' ')} noise")
-        self.recommended_fix, self.is_optional = (
-            RECOMMENDED_FIXES.get(noise_type, SPELLING_FIX),
-            noise_type == "lookalike",
-        )
+        self.is_optional = noise_type == "lookalike"
 
     def create_plan(self, sentences: Sequence[Pair]) -> TestPlan:
         config = self.context.config

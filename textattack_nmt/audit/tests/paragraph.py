@@ -50,7 +50,6 @@ class LastSentenceDetector(RuleDetector):
 
 class ParagraphTest(EditTest):
     description, sample_size, is_optional = "paragraphs", 15, True
-    recommended_fix = "Split long input into sentences or clauses before translating."
     skip_reason = "too few sentences are free of errors"
     # In letters: about 45, 60 and 85 English words.
     input_lengths = (220, 300, 400)

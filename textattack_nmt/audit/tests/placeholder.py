@@ -12,7 +12,6 @@ _NAMED_PLACEHOLDER = re.compile(r"\$?\{+ ?([A-Za-z_]\w*) ?\}+")
 
 class PlaceholderTest(EditTest):
     description, is_optional = "placeholders", True
-    recommended_fix = "Mask placeholders before translating and restore them afterwards."
 
     def create_edit(self, sentence: Sentence) -> Edit:
         for start, end, kind in find_protected_spans(sentence.text):

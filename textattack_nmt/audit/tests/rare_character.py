@@ -8,7 +8,7 @@ RARE_CHARACTERS = "§¬☃🙂•→¶†©°±✓★♥※‽⌘∞≈Ωßøł�
 
 class RareCharacterTest(EditTest):
     description, changes_meaning = "rare characters", False
-    recommended_fix = "Mask or remove the characters that the system does not know."
+    recommended_fix = "Retrain the system with a vocabulary that has these characters."
 
     def create_edit(self, sentence: Sentence) -> Edit | None:
         if not (words := sentence.find_free_words()):

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from textattack_nmt.audit.tests.base import AuditTest, TestPlan, scale_count
-from textattack_nmt.audit.tests.noise import SPELLING_FIX
 from textattack_nmt.core.records import Pair
 from textattack_nmt.engine.recipe import configure_recipe
 from textattack_nmt.engine.searches.cascade import DEFAULT_QUERY_BUDGET
@@ -12,7 +11,7 @@ QUERY_COUNT = 32
 
 
 class SearchTest(AuditTest):
-    kind, description, sample_size, recommended_fix = "search", "the worst typos that a search finds", 30, SPELLING_FIX
+    kind, description, sample_size = "search", "the worst typos that a search finds", 30
 
     def create_plan(self, sentences: Sequence[Pair]) -> TestPlan:
         """Search more sentences as the effort grows, and then each of them for longer."""

@@ -9,7 +9,7 @@ from textattack_nmt.core.config.base import Config, option
 class CheckConfig(Config):
     title = "translations"
 
-    translation: str | None = option(None, "the translations, line-aligned with --source")
+    translation: str | None = option(None, "the translations, aligned with --source by line or by key")
     translation_column: str | None = option(None, "name of the translation column of --data, or its number from 1")
     src_lang: str | None = option(None, "source language, such as en, zh or eng_Latn")
     tgt_lang: str | None = option(None, "target language")

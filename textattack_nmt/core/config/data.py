@@ -31,3 +31,7 @@ class DataConfig(Config):
     encoding: str = option("utf-8", "encoding of the input files")
     skip: int = option(0, "skip the first N rows", type=int, minimum=0)
     limit: int | None = option(None, "read only N rows", type=int, minimum=1)
+
+    @property
+    def has_input(self) -> bool:
+        return any((self.source, self.data, self.dataset, self.test_set, self.sample))

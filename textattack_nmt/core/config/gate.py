@@ -59,10 +59,16 @@ class GateConfig(NewErrorGateConfig):
 
 
 @dataclass(frozen=True, kw_only=True)
-class AuditGateConfig(NewErrorGateConfig):
+class CheckGateConfig(ErrorGateConfig):
+    accepted: str | None = option(
+        None, "findings that are not counted: a reviewed findings.xlsx, or a file with one id on each line", path="file"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditGateConfig(CheckGateConfig, NewErrorGateConfig):
     max_test_rate: tuple[str, ...] = option((), "TEST=PERCENT: the limit of one test, in place of --max-error-rate")
     baseline: str | None = option(
         None, "the --out directory of an earlier audit, whose settings are inherited; exit with 1 on a regression"
     )
     no_inherit: tuple[str, ...] = option((), "options that take their default and not the baseline's value")
-    accepted: str | None = option(None, "a file of findings that are not counted, one id on each line", path="file")

@@ -1,19 +1,16 @@
-"""Findings: the inputs with a critical error, their stable ids, and the file of accepted ones."""
+"""Findings: the inputs with a critical error, and their stable ids."""
 
-import re
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import xxhash
 
-from textattack_nmt.core.errors import InputError
-from textattack_nmt.core.records import NO_DAMAGE, Detection, Row
+from textattack_nmt.core.records import NO_DAMAGE, Detection, Row, Span, map_offset
 from textattack_nmt.core.summaries import Finding, Kind
 from textattack_nmt.metrics.regression import get_critical_types
-from textattack_nmt.storage.serialization import serialize_edits, serialize_errors
+from textattack_nmt.storage.serialization import deserialize_edits, serialize_edits, serialize_errors
 
 ID_LENGTH = 12
-_ID = re.compile(rf"[0-9a-f]{{{ID_LENGTH}}}")
 
 
 def is_edited(kind: Kind) -> bool:
@@ -47,6 +44,8 @@ def serialize_finding(row: Row, test: str, kind: Kind, row_number: int | None, a
         "id": finding_id,
         "test": test,
         "row": row_number,
+        "unit_id": row.unit_id,
+        "file": row.file,
         "accepted": finding_id in accepted_ids,
         "source": row.source,
         "input": row.adversarial_source,
@@ -58,18 +57,10 @@ def serialize_finding(row: Row, test: str, kind: Kind, row_number: int | None, a
     }
 
 
-def read_accepted_ids(path: str | None) -> frozenset[str]:
-    """Read the first word of each line. The rest of a line, and a line that starts with #, is a comment."""
-    if path is None:
-        return frozenset()
-    try:
-        lines = Path(path).read_text("utf-8-sig", errors="replace").split("\n")
-    except OSError as error:
-        raise InputError(f"cannot read --accepted {path}: {error.strerror}") from None
-    finding_ids = set()
-    for line_number, line in enumerate(lines, 1):
-        if words := line.partition("#")[0].split():
-            if not _ID.fullmatch(words[0]):
-                raise InputError(f"{path}, line {line_number}: expected a finding id of {ID_LENGTH} hexadecimal digits")
-            finding_ids.add(words[0])
-    return frozenset(finding_ids)
+def get_input_spans(finding: Mapping[str, Any]) -> tuple[list[Span], list[Span | None]]:
+    """Return the spans of the edits and of the errors in the ``input`` of ``finding``."""
+    edits = deserialize_edits(finding["edits"])
+    starts = [map_offset(edit.start, edits[:index]) for index, edit in enumerate(edits)]
+    errors = finding["errors"] if finding["intended_source"] in (None, finding["input"]) else []
+    edited_spans = [(start, start + len(edit.new)) for start, edit in zip(starts, edits, strict=True)]
+    return edited_spans, [error["source_span"] for error in errors]
