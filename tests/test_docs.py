@@ -4,8 +4,10 @@ import os
 import re
 import runpy
 import shlex
+import shutil
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -13,7 +15,9 @@ import pytest
 from tests.conftest import ROOT, T5, create_victim_command
 from tests.synthetic_data import GLOSSARY, create_pairs
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+# These run as they are written, on real systems.
+UNCHANGED_PAGES = ("tutorial.md", "walk-through.md")
 TEXTATTACK_USE = r"\btextattack\b"
 SUBSTITUTIONS = {
     r"--steps \d+": "--steps 2",
@@ -45,6 +49,17 @@ def write_files(directory):
     (directory / "translate").chmod(0o755)
 
 
+@pytest.fixture
+def apertium_server(monkeypatch):
+    if not shutil.which("apertium"):
+        pytest.skip("needs Apertium with eng-spa")
+    with runpy.run_path(str(ROOT / "examples/rest_server.py"))["create_server"]("apertium -u eng-spa", 0) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("LIBRETRANSLATE_URL", f"http://127.0.0.1:{server.server_port}")
+        yield
+        server.shutdown()
+
+
 def create_page_parameter(page):
     uses_textattack = any(re.search(TEXTATTACK_USE, code) for _, code in find_code_blocks(page))
     return pytest.param(page, id=page.name, marks=[pytest.mark.textattack] if uses_textattack else [])
@@ -54,14 +69,16 @@ def create_page_parameter(page):
 @pytest.mark.network
 @pytest.mark.skipif(sys.platform == "win32", reason="the blocks are POSIX shell")
 @pytest.mark.parametrize("page", [create_page_parameter(page) for page in PAGES if find_code_blocks(page)])
-def test_the_blocks_run(page, tiny_model, tmp_path, monkeypatch, cli):
+def test_the_blocks_run(page, tiny_model, tmp_path, monkeypatch, cli, request):
     write_files(tmp_path)
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    namespace = {}
+    namespace, substitutions = {}, {} if page.name in UNCHANGED_PAGES else SUBSTITUTIONS | {T5: str(tiny_model)}
+    if page.name == "walk-through.md":
+        request.getfixturevalue("apertium_server")
     for language, code in find_code_blocks(page):
-        for pattern, replacement in (SUBSTITUTIONS | {T5: str(tiny_model)}).items():
+        for pattern, replacement in substitutions.items():
             code = re.sub(pattern, replacement, code)
         lines = code.replace("\\\n", " ").splitlines()
         if language == "python":
