@@ -43,6 +43,8 @@ def _is_content_word(word: Word, text: str, profile: LanguageProfile) -> bool:
     return (
         len(word.text) >= (MIN_CJK_WORD_LENGTH if is_cjk(word.text) else MIN_WORD_LENGTH)
         and word.text.lower() not in profile.names.function_words
+        # Out of context, a capitalized word reads as a name.
+        and (word.text == word.text.lower() or bool(profile.names.noun_suffixes))
         and (profile.is_word(word.text) or not profile.has_dictionary)
         and not (profile.is_name(word.text, text, word.start) or profile.is_number(word.text))
     )
