@@ -63,7 +63,7 @@ class MaskedText:
 
     def _find_insertion_offset(self, translation: str, mask: str) -> int:
         start = re.search(rf"{re.escape(mask)}(?!\d)", self.text).start()  # type: ignore[union-attr]
-        previous_word = regex.search(r"(?r)\w+", self.text, 0, start)
+        previous_word = regex.search(r"(?r)\w+", self.text, endpos=start)
         # An offset inside a tag or another mask would break it.
         tags = [span[:2] for span in find_protected_spans(translation)]
         tags += [match.span(2) for match in self.pattern.finditer(translation)]

@@ -8,9 +8,10 @@ from textattack_nmt.core.records import Detection, Translation, TranslationExamp
 from textattack_nmt.detectors.length import compute_log_length_ratio
 from textattack_nmt.detectors.suite import DetectorSuite
 from textattack_nmt.guard.alignment import WordAligner
-from textattack_nmt.guard.base import GuardedTranslation, GuardStep, Rewrite
+from textattack_nmt.guard.base import GuardedTranslation, Rewrite
 from textattack_nmt.guard.masks import create_mask_rewrite
 from textattack_nmt.guard.pipeline import TranslateSegments, merge_translations, translate_rewrites
+from textattack_nmt.guard.repair.step import RepairStep
 from textattack_nmt.guard.sentences import find_clause_gap
 from textattack_nmt.languages.profile import get_profile
 
@@ -41,6 +42,7 @@ class Attempt:
 class Verifier:
     """``rules`` judge every sentence. ``models`` judge the repaired and suspect ones, or all with ``checks_all``."""
 
+    repair_step: RepairStep
     rules: DetectorSuite
     models: DetectorSuite | None
     checks_all: bool
@@ -49,10 +51,8 @@ class Verifier:
     aligner: WordAligner
     list_alternatives: Callable[[Sequence[str], int], list[list[Translation]]]
 
-    def translate_sentences(
-        self, repair_step: GuardStep, translate: TranslateSegments, sentences: Sequence[str]
-    ) -> list[GuardedTranslation]:
-        rewrites = repair_step.rewrite_sources(sentences)
+    def translate_sentences(self, translate: TranslateSegments, sentences: Sequence[str]) -> list[GuardedTranslation]:
+        rewrites = self.repair_step.rewrite_sources(sentences)
         intended = [rewrite.segments[0] for rewrite in rewrites]
         attempts = [
             Attempt(typed, text, translation, self._select_suite(typed, text, translation))
@@ -73,7 +73,9 @@ class Verifier:
             return self.rules
         ratio = compute_log_length_ratio(TranslationExample(intended, translation.text), self.rules.context.languages)
         is_suspect = typed != intended or abs(ratio) > SUSPECT_LOG_LENGTH_RATIO or len(intended) > SUSPECT_LENGTH
-        return self.models if self.checks_all or is_suspect else self.rules
+        return (
+            self.models if self.checks_all or is_suspect or self.repair_step.has_unknown_word(intended) else self.rules
+        )
 
     def _retry_attempts(self, attempts: list[Attempt], translate: TranslateSegments) -> None:
         for name, create_rewrite in (

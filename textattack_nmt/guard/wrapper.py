@@ -130,9 +130,10 @@ class GuardedVictim(VictimWrapper):
         if sources and (reason := find_length_error(sources)):
             raise InputError(f"the guard cannot take a source that is {reason}")
         function: TranslateSegments = partial(_query_victim, translate)
-        function = partial(
-            self._verifier.translate_sentences if self._verifier else apply_step, self._repair_step, function
+        translate_sentences = (
+            self._verifier.translate_sentences if self._verifier else partial(apply_step, self._repair_step)
         )
+        function = partial(translate_sentences, function)
         for step in reversed(self._steps):
             function = partial(apply_step, step, function)
         translations = function(sources)
@@ -162,6 +163,7 @@ class GuardedVictim(VictimWrapper):
         error_types = [name for name in DETECTORS if name not in WHOLE_TEXT_TYPES]
         choice = self.config.guard_detectors
         return Verifier(
+            repair_step=self._repair_step,
             rules=self._create_suite(error_types),
             models=self._create_suite(error_types, use_models=True) if choice != "none" else None,
             checks_all=choice == "all",

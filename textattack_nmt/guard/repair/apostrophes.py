@@ -53,7 +53,8 @@ def _find_certain_edits(draft: Draft, context: RepairContext) -> Iterator[Edit]:
             is_elision = contraction.lower() not in context.profile.get_words("guard", "contractions")
             # "Dumas" is a name, although it may have the form of an elision.
             is_known_name = is_elision and word.text.istitle() and context.profile.dictionary.get_lemma(word.text)
-            if (word.text.islower() or draft.is_sentence_start(word)) and not is_known_name:
+            is_plausible = is_elision or draft.is_noisy
+            if is_plausible and (word.text.islower() or draft.is_sentence_start(word)) and not is_known_name:
                 yield word.create_edit(contraction)
 
 
@@ -64,18 +65,20 @@ def _list_checks(draft: Draft, context: RepairContext) -> Iterator[Check]:
         return Slot(draft.text, word.start, word.end, [form], len(context.model.encode_form(form)))
 
     for word in draft.words:
-        if draft.text[word.end : word.end + 1] != " ":
-            continue
+        is_last = draft.text[word.end : word.end + 1] != " "
         if contraction := _find_contraction(word.text, context):
-            is_word = context.profile.is_word(word.text)
+            if (is_word := context.profile.is_word(word.text)) and is_last:
+                continue
             is_rarer = lexicon.get_log_frequency(contraction) > lexicon.get_log_frequency(word.text) + 1
             if draft.is_noisy or is_rarer or not is_word or not word.text.islower():
                 # The model reads "i'm" as two other words.
                 slot = create_slot(word, contraction.capitalize() if contraction.startswith("i'") else contraction)
                 word_slot = create_slot(word, word.text) if is_word and not is_rarer else None
-                threshold = MIN_CONTRACTION_LOG_PROBABILITY * (2 if is_word and is_rarer else 1)
+                threshold = MIN_CONTRACTION_LOG_PROBABILITY * (
+                    2 if is_rarer and len(word.text) >= MIN_UNAMBIGUOUS_LENGTH else 1
+                )
                 yield Check(word.create_edit(contraction), slot, threshold, word_slot)
-        elif possessive and word.text.endswith(possessive[1:]) and not lexicon.is_word(word.text):
+        elif possessive and not is_last and word.text.endswith(possessive[1:]) and not lexicon.is_word(word.text):
             form = word.text[:-1] + possessive
             if lexicon.get_log_frequency(form) > lexicon.get_log_frequency(word.text) + 2:
                 slot = Slot(draft.text, word.end - 1, word.end, [possessive])

@@ -9,6 +9,8 @@ from textattack_nmt.guard.repair.lexicon import Lexicon
 
 # In log units. The frequency list counts typos too, so a lower-case entry that is in no dictionary is discounted.
 NONWORD_PENALTY = 3.0
+# Most short strings are obscure words, acronyms or names.
+MAX_SHORT_WORD_LENGTH = 4
 # In log units. Adjacent words occur together more often than their frequencies imply.
 COLLOCATION_BONUS = 1.5
 
@@ -32,5 +34,6 @@ def estimate_word_log_prior(form: str, lexicon: Lexicon) -> float:
     log_frequency = lexicon.get_log_frequency(form)
     if lexicon.is_word(form):
         return log_frequency
-    penalty = NONWORD_PENALTY if form.islower() and not lexicon.profile.dictionary.get_lemma(form) else 0.0
+    is_rare_word = len(form) > MAX_SHORT_WORD_LENGTH and lexicon.profile.dictionary.get_lemma(form)
+    penalty = NONWORD_PENALTY if form.islower() and not is_rare_word else 0.0
     return max(log_frequency - penalty, lexicon.estimate_novel_log_probability(form))

@@ -140,7 +140,7 @@ def _list_forms(draft: Draft, word: Word, margin: float, context: RepairContext)
     if not word.text.islower() or (len(word.text) == 1 and margin):
         return {}
     if len(word.text) == 1 and text[word.end : word.end + 1] == "." and word.end + 1 < len(text):
-        is_time = regex.match(r"(?r)\d ?(?:[ap]\.)?", text, 0, word.start) is not None
+        is_time = regex.match(r"(?r)\d ?(?:[ap]\.)?", text, endpos=word.start) is not None
         return {} if is_time else {word.text.upper(): 0.0}
     if margin == CLEAN_MARGIN and not _is_known_name(word.text, context):
         return {}

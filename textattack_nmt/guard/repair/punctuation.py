@@ -11,8 +11,8 @@ from textattack_nmt.guard.repair.draft import Draft, RepairContext
 
 _REPEATED_MARK = regex.compile(r"(?<=[\w\"”)])([!?])[!?]+|(?<=\w)(\.)\.(?=\s|$)")
 _UNPUNCTUATED_END = regex.compile(r"(?r)(?<=[\p{L}\d%]\)?)(?=[\"”]?\Z)")
-# A shorter text may be a label, a heading or a menu item: with evidence of noise, and without.
-MIN_NOISY_WORDS, MIN_CLEAN_WORDS = 3, 20
+# A shorter text may be a label or a heading. The index is the number of signs of noise.
+MIN_WORD_COUNTS = (20, 12, 3)
 MIN_FINAL_MARK_LOG_PROBABILITY = log(0.5)
 QUESTION_MARGIN = 1.5
 
@@ -37,5 +37,5 @@ def restore_punctuation(drafts: Sequence[Draft], context: RepairContext) -> None
 def _may_be_sentence(draft: Draft) -> bool:
     is_heading = 2 * sum(word.text[0].isupper() for word in draft.words) > len(draft.words) + 2
     # A fragment, such as a list item, also starts in lower case, and a heading may be in capitals.
-    is_noisy = draft.lacks_case or len(draft.repairs) > draft.was_uppercase
-    return not is_heading and len(draft.words) >= (MIN_NOISY_WORDS if is_noisy else MIN_CLEAN_WORDS)
+    evidence_count = 2 * draft.lacks_case + len(draft.repairs) - draft.was_uppercase
+    return not is_heading and len(draft.words) >= MIN_WORD_COUNTS[min(evidence_count, 2)]

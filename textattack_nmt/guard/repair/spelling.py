@@ -18,9 +18,9 @@ from textattack_nmt.text.noise.types.accent import remove_accents
 
 # The probability of one outcome of each kind of typo, at one position of a word.
 TRANSPOSITION = 0.25
-ADJACENT_KEY, OTHER_VOWEL, OTHER_LETTER = 0.05, 0.02, 0.003
+ADJACENT_KEY, OTHER_VOWEL, OTHER_LETTER = 0.05, 0.02, 0.008
 DELETION, UNDOUBLED_LETTER = 0.1, 0.5
-DOUBLED_LETTER, INSERTED_ADJACENT_KEY, INSERTED_LETTER = 0.1, 0.006, 0.003
+DOUBLED_LETTER, INSERTED_ADJACENT_KEY, INSERTED_LETTER = 0.1, 0.01, 0.006
 TWO_EDITS = 0.0005
 # The weight of each kind of noise that affects a whole word.
 MISSING_ACCENTS, ELONGATION, SCRAMBLING = 4.0, 2.0, 0.15
@@ -39,7 +39,14 @@ def propose_spellings(word: str, context: RepairContext) -> Iterator[Candidate]:
     for form, log_likelihood in sorted(likelihoods.items()):
         # An apostrophe is the business of its own step.
         if form.replace("'", "") != typed.replace("'", "") or len(form) == len(typed):
-            yield Candidate("spelling", copy_case(word, form), log_likelihood)
+            yield Candidate("spelling", _restore_capital(word, form, context), log_likelihood)
+
+
+def _restore_capital(word: str, form: str, context: RepairContext) -> str:
+    """A typo can move or remove a capital, as in "eH" and "cotland", or precede it, as in "ZA"."""
+    is_name = form[0] != word[0] and not context.lexicon.is_word(form) and context.profile.is_cased
+    is_name = is_name and context.profile.dictionary.get_lemma(form.capitalize()) is not None
+    return copy_case("A", form) if is_name or word != context.profile.lowercase_text(word) else form
 
 
 @cache
@@ -76,7 +83,7 @@ def _get_edit_probability(typed: str, intended: str, profile: LanguageProfile) -
     if len(removed) == 2:
         return TRANSPOSITION
     if not added:
-        return UNDOUBLED_LETTER if removed == prefix[-1:] else DELETION if prefix else DELETION / 10
+        return UNDOUBLED_LETTER if removed == prefix[-1:] else DELETION if prefix else DELETION / 3
     neighbours = profile.key_neighbours.get(added, "")
     if not removed:
         if added == prefix[-1:]:

@@ -1,6 +1,7 @@
 """The guard step that applies the repairs which a language supports."""
 
 from collections.abc import Callable, Collection, Sequence
+from math import inf
 
 from textattack_nmt.core.config.guard import REPAIR_STEPS
 from textattack_nmt.core.records import Span
@@ -81,6 +82,11 @@ class RepairStep:
             Rewrite([draft.text], self._restore_capitals if draft.was_uppercase else "".join, draft.repairs)
             for draft in drafts
         ]
+
+    def has_unknown_word(self, text: str) -> bool:
+        """Whether ``text`` has a word in no dictionary or frequency list, which a translator is likely to get wrong."""
+        words = (word.text for word in Draft(text, self.context).words if word.text.isalpha())
+        return self.model_name is not None and -inf in map(self.context.lexicon.get_log_frequency, words)
 
     def _restore_capitals(self, translations: Sequence[str]) -> str:
         draft = Draft(translations[0], self.context)

@@ -9,18 +9,19 @@ import regex
 from rapidfuzz.distance import OSA
 
 from textattack_nmt.core.records import Word, apply_edits, map_offset
-from textattack_nmt.guard.repair.candidates import Candidate, Proposer, estimate_word_log_prior
+from textattack_nmt.guard.repair.candidates import MAX_SHORT_WORD_LENGTH, Candidate, Proposer, estimate_word_log_prior
 from textattack_nmt.guard.repair.context_model import Slot
 from textattack_nmt.guard.repair.draft import Draft, RepairContext
+from textattack_nmt.guard.repair.lexicon import FUNCTION_WORD_LOG_FREQUENCY
 from textattack_nmt.guard.repair.spelling import VOWELS
 from textattack_nmt.text.noise.strings import split_difference
 from textattack_nmt.text.noise.types.accent import remove_accents
 
 # The expected share of misspelled words in a sentence without evidence of noise, and the most in any sentence.
-CLEAN_TYPO_RATE, MAX_TYPO_RATE = 0.003, 0.2
+CLEAN_TYPO_RATE, MAX_TYPO_RATE = 0.005, 0.2
 # Scores and margins are in log units. The context is read only if it can plausibly change the decision.
 MAX_CONTEXT_GAIN, DECISIVE_SCORE = 5.0, 5.0
-CONTEXT_WEIGHT = 0.8
+CONTEXT_WEIGHT, MIN_CONTEXT_RATIO = 0.9, 1e-4
 # The gain of a word that is not one token, whose probability the model cannot give.
 MULTITOKEN_GAIN = -1.0
 # What a candidate must win by: against a dictionary word, and against a word that may be a name.
@@ -31,6 +32,7 @@ KNOWN_NAME_LOG_FREQUENCY = log(1e-7)
 FREQUENT_NAME_LOG_FREQUENCY = log(2e-6)
 # A word that the model sees is checked under a mask if it rates a candidate within this of the word.
 VISIBLE_WORD_MARGIN = 5.0
+UNCOMMON_LOG_FREQUENCY = log(5e-5)
 MIN_NAME_LENGTH = 6
 MAX_WORD_LENGTH, MAX_CANDIDATES = 30, 24
 _PART = regex.compile(r"[^-]+")
@@ -64,8 +66,11 @@ class WordCorrector:
     def _find_sites(self, draft: Draft, context: RepairContext, typo_rate: float) -> list[Site]:
         sites = []
         repaired_words = {word for repair in draft.repairs for word in repair.new.split()}
-        max_gain = MAX_CONTEXT_GAIN if typo_rate == CLEAN_TYPO_RATE else 2 * MAX_CONTEXT_GAIN
         for word in _split_words(draft, context):
+            # The context says most about a short, uncommon word, since its neighbours are function words.
+            is_short = len(word.text) <= MAX_SHORT_WORD_LENGTH and word.text.isalpha()
+            is_uncommon = is_short and context.lexicon.get_log_frequency(word.text) < UNCOMMON_LOG_FREQUENCY
+            max_gain = MAX_CONTEXT_GAIN * (2 if is_uncommon or typo_rate > CLEAN_TYPO_RATE else 1)
             odds = _compute_odds(word.text, self.proposers, context)
             if not odds or odds[0][1] + log(typo_rate) < -max_gain or word.text in repaired_words:
                 continue
@@ -110,7 +115,7 @@ def _split_words(draft: Draft, context: RepairContext) -> Iterator[Word]:
         for part in _PART.finditer(word.text):
             head, _, tail = part[0].replace("’", "'").partition("'")
             start = part.start() + (len(head) + 1 if tail and head.lower() in elisions else 0)
-            end = part.start() + len(head) if head.istitle() and f"'{tail}" == possessive else part.end()
+            end = part.start() + len(head) if f"'{tail}" == possessive else part.end()
             # A short part is often a prefix or a clitic, as in "co-op" or "într-o".
             if end - start > 3 or "-" not in word.text:
                 yield Word(word.start + start, word.start + end, word.text[start:end])
@@ -120,7 +125,7 @@ def _split_words(draft: Draft, context: RepairContext) -> Iterator[Word]:
 def _compute_odds(word: str, proposers: tuple[Proposer, ...], context: RepairContext) -> list[tuple[Candidate, float]]:
     """Return the best candidates for ``word``, each with its log odds at a typo rate of 1."""
     lexicon = context.lexicon
-    if len(word) > MAX_WORD_LENGTH or (len(word) > 1 and word.isupper()) or lexicon.has_foreign_letter(word):
+    if len(word) > MAX_WORD_LENGTH or (len(word) > 2 and word.isupper()) or lexicon.has_foreign_letter(word):
         return []
     candidates = [item for propose in proposers for item in propose(word, context) if item.form != word]
     # Misspellings are in the frequency list too. Only a name may be a candidate without being in the dictionary.
@@ -144,6 +149,8 @@ def _get_margin(draft: Draft, word: Word, candidate: Candidate, context: RepairC
     if word.text.islower() or not context.profile.is_cased:
         is_guess = not is_near and not draft.is_noisy and candidate.log_likelihood < log(CLEAN_TYPO_RATE)
         return _get_lowercase_margin(draft, word.text, candidate, context) + is_guess * DISTANT_WORD_MARGIN
+    if not word.text[1:].islower() and len(word.text) > 1:
+        return _get_mixed_case_margin(word.text, candidate, context) if is_near else inf
     if candidate.log_likelihood > 1 and not context.profile.dictionary.get_lemma(word.text):
         return 0.0  # A listed misspelling, such as "Goverment".
     is_respelled = remove_accents(word.text) == remove_accents(candidate.form)
@@ -164,6 +171,19 @@ def _get_lowercase_margin(draft: Draft, word: str, candidate: Candidate, context
     return UNCASED_NAME_MARGIN if is_common_word and not is_known_name else NAME_MARGIN
 
 
+def _get_mixed_case_margin(word: str, candidate: Candidate, context: RepairContext) -> float:
+    """A word such as "eH", "xThe" or "ZA" may be a typo, but "iPhone", "UI" and "McLean" are not."""
+    lexicon, is_known = context.lexicon, context.lexicon.get_log_frequency(word) > KNOWN_NAME_LOG_FREQUENCY
+    if len(word) <= MAX_SHORT_WORD_LENGTH and word[0].islower():
+        return DICTIONARY_WORD_MARGIN
+    if word.isupper():
+        is_function_word = lexicon.get_log_frequency(candidate.form) > FUNCTION_WORD_LOG_FREQUENCY
+        return DICTIONARY_WORD_MARGIN if is_function_word and candidate.form in word else inf
+    is_stray_letter = candidate.form in (word[1:], word[1] + word[0] + word[2:])
+    has_function_word = " " in candidate.form and word[0].islower()
+    return DICTIONARY_WORD_MARGIN if (is_stray_letter or has_function_word) and not is_known else inf
+
+
 def _get_capitalized_margin(draft: Draft, word: Word, candidate: Candidate, context: RepairContext) -> float:
     """A known name is never changed, and an unknown one only if it is clearly a slip in typing a frequent word."""
     profile, lexicon = context.profile, context.lexicon
@@ -177,8 +197,6 @@ def _get_capitalized_margin(draft: Draft, word: Word, candidate: Candidate, cont
     is_listed = lexicon.get_log_frequency(word.text) > (KNOWN_NAME_LOG_FREQUENCY if is_common_word else -inf)
     if (is_listed or lexicon.is_foreign_name(word.text)) and not is_short_typo:
         return inf
-    if " " in candidate.form and candidate.form.istitle() and not draft.is_noisy:
-        return inf  # A brand or an identifier, such as "OnHit".
     if is_common_word:
         is_noun = profile.names.noun_suffixes and len(word.text) >= MIN_NAME_LENGTH
         return DICTIONARY_WORD_MARGIN if is_short_typo or is_noun else NAME_MARGIN
@@ -205,7 +223,7 @@ def _add_context(site: Site, log_probabilities: dict[str, float], context: Repai
         log_frequency = context.lexicon.get_log_frequency(form)
         if form not in log_probabilities or log_frequency == -inf:
             return MULTITOKEN_GAIN
-        return CONTEXT_WEIGHT * log(exp(log_probabilities[form] - log_frequency) + 1e-3)
+        return CONTEXT_WEIGHT * log(exp(log_probabilities[form] - log_frequency) + MIN_CONTEXT_RATIO)
 
     word_gain = compute_gain(site.word.text)
     return {item: score + compute_gain(item.form) - word_gain for item, score in site.scores.items()}
