@@ -228,7 +228,7 @@ TBX = """<martif><text><body><termEntry><langSet xml:lang="de">
         ("a.tbx", TBX),
         ("a.json", '{"cart": "Korb", "basket": ["Korb"]}'),
         ("a.yaml", "cart: {de: Korb, fr: panier}\nbasket: {de: Korb}"),
-        ("a.csv", "cart,Korb,en,de\ncart,panier,en,fr\nbasket,Korb,EN,DE\n"),
+        ("a.csv", "Shop terms\n\ncart,Korb,en,de\ncart,panier,en,fr\nbasket,Korb,EN,DE\n"),
     ],
 )
 def test_glossary_may_be_a_term_base_a_map_or_have_language_columns(write_files, name, content):
@@ -246,6 +246,7 @@ def test_glossary_may_be_json(write_files):
     ("content", "message"),
     [
         ("cart\nbag\n", "must have two columns"),
+        ("en,de,cart,Korb\nen,de,bag,Tasche\n", "before the two language columns"),
         ("1,cart,Korb\n", "must have two columns"),
         ("en,fr\ncart,panier\n", "is for en and fr"),
         ("en,de\ncart,\n", "no entry"),

@@ -29,7 +29,7 @@ def read_catalogs(path: str, file_format: str, encoding: str) -> list[Catalog]:
         case "properties":
             return [Catalog(path, _parse_properties(text, path))]
         case "fluent":
-            return [Catalog(path, dict(_parse_fluent(text.replace("\r\n", "\n"), path)))]
+            return [Catalog(path, dict(_parse_fluent(re.sub("\r\n?", "\n", text), path)))]
         case "strings":
             return [Catalog(path, parse_strings(text, path))]
         case "stringsdict":

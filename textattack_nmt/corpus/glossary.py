@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import replace
+from itertools import dropwhile
 
 from textattack_nmt.core.config.data import DataConfig
 from textattack_nmt.core.errors import InputError
@@ -12,10 +13,14 @@ from textattack_nmt.corpus.columns import NO_REFERENCE, Columns, HeaderScore
 from textattack_nmt.corpus.files import read_data_file
 from textattack_nmt.corpus.formats import get_format
 from textattack_nmt.corpus.language_tags import LANGUAGE_TAG, is_language_label, rank_label
+from textattack_nmt.corpus.lines import read_lines
+from textattack_nmt.corpus.spool import Spool
 from textattack_nmt.corpus.streams import STDIN
+from textattack_nmt.corpus.tables import Table
 
 TERM_NAME, TRANSLATION_NAME = "term", "translation"
 TABLE_FORMATS = ("tsv", "csv", "xlsx")
+_LANGUAGE_CELLS = re.compile(r'(?:[,;|\t] ?"?[A-Za-z]{2,3}(?:[-_]\w{2,4})?"?){2}[\s,;]*$')
 
 
 def read_glossary(
@@ -35,6 +40,8 @@ def read_glossary(
     entries = [(pair.source.strip(), term.strip()) for pair in pairs for term in pair.references]
     if not (entries := [entry for entry in entries if all(entry)]):
         raise InputError(f"the glossary {path} has no entry with both a source term and a target term")
+    if all(rank_label(source, src_lang) and rank_label(target, tgt_lang) for source, target in entries):
+        raise InputError(f"the glossary {path} must have the term and its translation before the two language columns")
     return entries
 
 
@@ -71,7 +78,13 @@ def _read_language_rows(path: str, config: DataConfig, columns: Columns) -> list
     """Read DeepL's layout, whose rows are a term, its translation and their two languages. Return None for another."""
     try:
         numbered_columns = replace(columns, source="1", references=("2", "3", "4"))
-        rows = list(read_data_file(path, replace(config, header="no"), numbered_columns))
+        if config.format == "xlsx":
+            rows = list(read_data_file(path, replace(config, header="no"), numbered_columns))
+        else:  # Titles and a header may precede the first such row.
+            lines = dropwhile(
+                lambda line: not _LANGUAGE_CELLS.search(line), read_lines(path, config.encoding, accept_cr=True)
+            )
+            rows = list(Table(Spool(lines), path, str(config.format), numbered_columns, "no").read_pairs(path))
     except InputError:
         return None
     tags = {tag.strip().lower() for row in rows for tag in row.references[1:]}

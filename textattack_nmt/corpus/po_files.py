@@ -127,7 +127,8 @@ def read_entries(path: str, encoding: str) -> Iterator[Entry]:
 
 
 def _parse_entries(lines: Iterable[str], path: str, encoding: str) -> Iterator[Entry]:
-    entry, strings, line_number = Entry(), None, 0
+    entry, line_number = Entry(), 0
+    strings: list[str] | None = None
 
     def create_error(problem: str) -> InputError:
         return InputError(f"{path} is not a valid PO file: line {line_number} {problem}")

@@ -86,5 +86,6 @@ def _read_length_limit(element: Any) -> UnitMetadata:
 def _get_part(element: Any) -> str:
     """Ids are unique only within a ``file`` element, so each one after the first is named."""
     file = next(element.iterancestors("{*}file"), None)
-    previous = None if file is None else file.getprevious()
-    return file.get("original", file.get("id", "")) if previous is not None and get_name(previous) == "file" else ""
+    if file is None or (previous := file.getprevious()) is None or get_name(previous) != "file":
+        return ""
+    return file.get("original", file.get("id", ""))

@@ -165,7 +165,8 @@ def _get_count_key(choice: Choice) -> str:
 
 def _collect_own_items(text: str, message: Message, counted_choice: Choice | None) -> Items:
     """Return the items of ``message`` outside its choices. ``#`` counts as the argument of ``counted_choice``."""
-    items, own_items = find_items(text), {}
+    items = find_items(text)
+    own_items: Items = {}
     for span in message.find_own_spans():
         start_index, end_index = (bisect_left(items, offset, key=lambda item: item.span[0]) for offset in span)
         for item in items[start_index:end_index]:

@@ -148,7 +148,8 @@ def _parse_fluent(text: str) -> Message:
 def _convert_placeable(text: str, placeable: Any, depth: int) -> Choice:
     if depth > MAX_DEPTH:
         raise SyntaxError(f"nested deeper than {MAX_DEPTH} levels")
-    expression, branches, default = placeable.expression, {}, ""
+    expression, default = placeable.expression, ""
+    branches: dict[str, Message] = {}
     for variant in expression.variants:
         selector = variant.key.name if hasattr(variant.key, "name") else f"={variant.key.value}"
         elements = (item for item in variant.value.elements if hasattr(getattr(item, "expression", None), "variants"))

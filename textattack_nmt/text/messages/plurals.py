@@ -25,7 +25,8 @@ def get_plural_categories(tag: str | None, kind: str = "plural") -> dict[str, li
     """Return the sample integers of each category that a ``plural`` or ``selectordinal`` in ``tag`` requires."""
     if (locale := get_profile(tag).locale) is None:
         return {"other": list(SAMPLE_COUNTS)}
-    counts = {"other": []} | group_counts(locale.ordinal_form if kind == "selectordinal" else locale.plural_form)
+    counts = group_counts(locale.ordinal_form if kind == "selectordinal" else locale.plural_form)
+    counts.setdefault("other", [])
     return {category: counts[category] for category in CATEGORIES if category in counts}
 
 
