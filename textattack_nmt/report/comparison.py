@@ -111,12 +111,13 @@ def write_comparison_tables(output_directory: Path, comparison: Summary) -> None
     header = ["recipe", *(figure + suffix for figure in tested_figures for suffix in suffixes), *other_figures]
     rows: list[list[Any]] = [[*header, "seconds", "seeds"]]
     for recipe, summary in summaries.items():
-        rows.append(row := [escape_cell(recipe)])
+        row: list[Any] = [escape_cell(recipe)]
         for figure in tested_figures:
             row += [get_figure(summary, figure), *(summary["intervals"].get(figure) or (None, None))]
             p_values = _get_p_values(comparison, next(iter(summaries)), figure)
             row += [summary["deviations"].get(figure), p_values.get(recipe)]
         row += [*(get_figure(summary, figure) for figure in other_figures), summary["seconds"], summary["seeds"]]
+        rows.append(row)
     points = [[escape_cell(recipe), *point] for recipe, summary in summaries.items() for point in summary["curve"]]
     for name, lines in (("compare.csv", rows), ("curve.csv", [["recipe", "queries", "findings"], *points])):
         with open_atomic(output_directory / name, encoding="utf-8-sig") as file:
@@ -143,4 +144,4 @@ def _format_ranking(comparison: Summary, figure: str) -> str | None:
     adjusted = adjust_p_values(dict.fromkeys(values.keys() - {best}, 1.0) | _get_p_values(comparison, best, figure))
     if tied := sorted(name for name, p_value in adjusted.items() if p_value >= SIGNIFICANCE_LEVEL):
         return f"No significant difference in {noun} between {best} ({values[best]:.1f}%) and {', '.join(tied)}."
-    return f"{best} {claim} ({values[best]:.1f}%, p ≤ {max(*adjusted.values(), 1e-6):.2g})."
+    return f"{best} {claim} ({values[best]:.1f}%, p ≤ {max(adjusted.values()):.2g})."

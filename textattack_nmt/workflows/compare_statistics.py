@@ -78,7 +78,8 @@ def read_run(results: Results, scorer: RowScorer, goal: GoalMeasure) -> SeedRun:
 def summarize_runs(runs: Sequence[SeedRun]) -> dict[str, Any]:
     """Return the first run's summary, with each figure and interval replaced by its mean over ``runs``."""
     summaries = [run.summary for run in runs]
-    summary = summaries[0] | {"seeds": len(runs), "deviations": {}, "intervals": {}, "curve": compute_curve(runs)}
+    summary: dict[str, Any] = {**summaries[0], "seeds": len(runs), "deviations": {}, "intervals": {}}
+    summary["curve"] = compute_curve(runs)
     summary["unjudged_rows"] = dict(sum((Counter(item.get("unjudged_rows")) for item in summaries), Counter[str]()))
     for group in (name for name in FIGURE_GROUPS if name in summary):
         summary[group] = dict(summary[group])
@@ -131,4 +132,4 @@ def _compare_counts(first: np.ndarray, second: np.ndarray) -> dict[str, float]:
     """A two-sided sign test of the rows in which one recipe succeeds more often. With one seed, it is McNemar's."""
     only_first, only_second = int((first > second).sum()), int((second > first).sum())
     p_value = min(1.0, 2 * compute_sign_test(max(only_first, only_second), min(only_first, only_second)))
-    return {"only_first": only_first, "only_second": only_second, "p": round(p_value, 6)}
+    return {"only_first": only_first, "only_second": only_second, "p": float(f"{p_value:.4g}")}
