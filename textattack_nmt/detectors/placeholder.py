@@ -7,7 +7,7 @@ from textattack_nmt.detectors.base import RuleDetector, create_detection
 from textattack_nmt.detectors.syntax.choices import check_choices
 from textattack_nmt.detectors.syntax.items import check_items
 from textattack_nmt.detectors.syntax.layout import check_accelerator, check_length, check_line_breaks
-from textattack_nmt.detectors.syntax.markdown import check_code, check_markdown
+from textattack_nmt.detectors.syntax.markdown import check_camel_case, check_code, check_markdown
 from textattack_nmt.detectors.syntax.printf import check_directives
 
 # The message and the spans of an error are those of the first check that fails.
@@ -17,14 +17,15 @@ CHECKS = (
     check_markdown,
     check_items,
     check_code,
+    check_camel_case,
     check_accelerator,
     check_line_breaks,
     check_length,
 )
 # Every syntax that the checks know has one of these. The leading character class is the fastest scan.
 _SYNTAX = re.compile(
-    r"[%{<&`*_~\[\\/@$#\n(.-]"
-    r"(?:(?<![(.-])|(?<=\()\)|(?<=\.)(?:[A-Za-z]{2}|\d+\.\d)|(?<=-)(?<!\w-)[-A-Za-z])"
+    r"[%{<&`*_~\[\\/@$#\n(.:A-Z-](?:(?<![(.:A-Z-])|(?<=\()\)|(?<=\.)(?:[A-Za-z]{2}|\d+\.\d)"
+    r"|(?<=[:-])(?<!\w.)[-A-Za-z]|(?<=[a-z][A-Z]))"
 )
 
 

@@ -53,6 +53,8 @@ _IP_ADDRESS = rf"(?<![\d.])(?!\d{{1,3}}(?:\.\d{{3}}){{3}}){_OCTET}(?:\.{_OCTET})
 _CODE_CONTENT = "|".join(f"(?<=<{name}>)[^<]++(?=</{name}>)" for name in ("code", "codeph", "kbd", "pre", "samp", "tt"))
 _EXTENSION = "(?:txt|csv|tsv|json|xml|ya?ml|html?|css|js|py|java|sh|exe|dll|zip|pdf|png|jpe?g|gif|svg|docx?|xlsx?|log)"
 _PATH_SEGMENT = r"[A-Za-z0-9_-]++(?:\.[A-Za-z0-9_-]++)*+"
+_PATH_ROOT = rf"(?:~|\.\.?)/{_PATH_SEGMENT}|/(?:bin|boot|dev|etc|home|lib|mnt|opt|proc|root|srv|tmp|usr|var){_END}"
+_FILE_NAME = rf"(?:[A-Za-z0-9_-]{{1,64}}+\.){{1,4}}{_EXTENSION}"
 
 # Any character is an emoji before the variation selector U+FE0F. Skin tones, keycaps and tags modify one.
 _PICTOGRAPHS = r"⌚⌛⏩-⏳\u2600-\u2767\u2794-\u27bf⬛⬜⭐⭕\U0001f000-\U0001faff"
@@ -98,8 +100,9 @@ SPAN_RULES = (
     SpanRule("placeholder", "$", _DOLLAR),
     SpanRule("handle", "@#", rf"{_START}(?<![&@#])[@#](?!\d){_ALPHANUMERIC}{{2,}}+"),
     SpanRule("code", "\\", rf"{_START}[A-Z]:(?:\\{_PATH_SEGMENT})++|\\[nrt]"),
-    SpanRule("code", "/", rf"(?<![^\s(>\"'“‘])(?:~|\.\.?)?(?:/{_PATH_SEGMENT}){{2,}}+/?{_END}"),
-    SpanRule("code", ".", rf"{_START}(?<![.-])(?:[A-Za-z0-9_-]{{1,64}}+\.){{1,4}}{_EXTENSION}{_END}"),
+    SpanRule("code", "/", rf"(?<![^\s(>\"'“‘])(?:{_PATH_ROOT}|/{_PATH_SEGMENT}(?=/\w))(?:/{_PATH_SEGMENT})*+/?{_END}"),
+    SpanRule("code", ".", rf"{_START}(?<![.-])(?:[a-z0-9_-]{{1,64}}+/){{0,8}}+{_FILE_NAME}{_END}"),
+    SpanRule("code", ":", rf"(?<![^\s(]):[a-z][a-z_]{{2,40}}+:?{_END}"),
     SpanRule("code", "(", rf"{_START}(?<!\.){_IDENTIFIER}(?:\.{_IDENTIFIER})*+\(\)"),
     SpanRule("code", "_", rf"{_START}_*+[A-Za-z][A-Za-z0-9]*+(?:_++[A-Za-z0-9]++)++{_END}"),
     SpanRule("code", "-", rf"(?<![^\s(>\[|,`\"'“‘])(?:--[a-z](?:-?[A-Za-z0-9])++|-[A-Za-z]{_END}(?![-'’]))"),
@@ -110,11 +113,12 @@ SPAN_RULES = (
 # The most characters that precede the first trigger of a span, as in "-€ 5". Other kinds have no limit.
 MAX_PREFIX_LENGTHS = {"placeholder": 0, "markup": 1, "entity": 0, "handle": 0, "emoji": 1, "number": 3}
 
-# Three characters count only in ".com", "0.2.1", "()", "--" and " -f". A leading character class is the fastest scan,
-# and one of ASCII characters alone is a table lookup.
-_ASCII_TRIGGERS = r"<_`\[&/@{%$#\\0-9.(\-"
+# Four characters count only as in ".com", "0.2.1", "()", " :count", "--" and " -f".
+# A leading character class is the fastest scan, and one of ASCII characters alone is a table lookup.
+_ASCII_TRIGGERS = r"<_`\[&/@{%$#\\0-9.(:\-"
 _TRIGGER_CONTEXT = (
-    r"(?:(?<![.(-])|(?<=\.)(?=[A-Za-z]{2}|\d{1,3}\.\d)|(?<=\()(?=\))|(?<=-)(?=-)|(?<=-)(?<!\w-)(?=[A-Za-z]))"
+    r"(?:(?<![.(:-])|(?<=:)(?<!\w:)(?=[a-z])|(?<=\.)(?=[A-Za-z]{2}|\d{1,3}\.\d)|(?<=\()(?=\))"
+    r"|(?<=-)(?=-)|(?<=-)(?<!\w-)(?=[A-Za-z]))"
 )
 ASCII_TRIGGER = f"[{_ASCII_TRIGGERS}]{_TRIGGER_CONTEXT}"
 TRIGGER = rf"[{_ASCII_TRIGGERS}\d\ufe0f{_PICTOGRAPHS}]{_TRIGGER_CONTEXT}"

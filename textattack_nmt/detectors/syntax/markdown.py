@@ -1,6 +1,7 @@
 """Markdown links and emphasis, and the code, flags and paths that a translation must copy."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from textattack_nmt.core.records import LanguagePair, TranslationExample
@@ -10,7 +11,9 @@ from textattack_nmt.text.messages.accelerators import find_accelerator
 from textattack_nmt.text.messages.markup import count_markdown_elements
 from textattack_nmt.text.protected_spans import PROTECTED_KINDS, find_protected_spans
 
-_HEADING = re.compile(r"^#{2,6} ", re.MULTILINE)
+# A heading or a task. A lone "#" also starts a comment or means "number", so it counts only before a bare title.
+_SOURCE_BLOCK = re.compile(r"^#{2,6} |^[-*] \[[ x]\] |\A# (?=[A-Z][\w ]*\Z)", re.MULTILINE)
+_CAMEL_CASE = re.compile(r"(?<![^\W_])[a-zß-ÿ]{2,}+(?:[A-Z][a-zß-ÿ]++)++")
 _REFERENCE_LINK = re.compile(r"(?<![\w\]])\[\w[^\[\]\n]{0,300}+(\]\[[\w -]{1,80}+\])")
 # What a usage line or an example asks the reader to fill in is translated: FILE_NAME, [file_name], /path/to/file.
 _METAVARIABLE = re.compile(r"(?i:path.to|example|foo|\b(?:my|your|some)[_-]?(?:file|dir))|^[a-z]{2}_[A-Z]{2}$")
@@ -34,8 +37,18 @@ def check_markdown(example: TranslationExample, languages: LanguagePair) -> Iter
     for match in _REFERENCE_LINK.finditer(source) if "][" in source and not _USAGE.search(source) else ():
         if match[1] not in translation:
             yield describe_mismatch("link reference", example, [match.span(1)], ())
-    if "##" in source and (headings := _HEADING.findall(source)) and headings != _HEADING.findall(translation):
-        yield Description("The translation loses or breaks a Markdown heading.", missing=(headings[0].strip(),))
+    for marker, count in Counter(_SOURCE_BLOCK.findall(source)).items():
+        if f"\n{translation}".count(f"\n{marker}") < count:
+            message = f"The translation loses or breaks the Markdown {quote_items([marker.strip()])}."
+            yield Description(message, missing=(marker.strip(),))
+
+
+def check_camel_case(example: TranslationExample, languages: LanguagePair) -> Iterator[Description]:
+    """A name such as easyJet may be transliterated, so an identifier counts only if another one replaces it."""
+    source, translation = example.source, example.translation
+    missing = [match.span() for match in _CAMEL_CASE.finditer(source) if match[0] not in translation]
+    if missing and (added := [match.span() for match in _CAMEL_CASE.finditer(translation) if match[0] not in source]):
+        yield describe_mismatch("code", example, missing, added)
 
 
 def check_code(example: TranslationExample, languages: LanguagePair) -> Iterator[Description]:
@@ -64,7 +77,7 @@ def _is_copied(code: str, translation: str) -> bool:
         # Outside Markdown, backticks are quotation marks, and each language has its own.
         return bool(re.search(rf"""["'„“‘‚«»‹「『”]\s?{re.escape(content)}\s?["'“”’‘«»›」』]""", translation))
     if _is_identifier(code):
-        return code.lower().removesuffix("s").replace("_", " ") in translation.lower().replace("_", " ")
+        return code.lower().removesuffix("s") in translation.lower()
     return code in translation if code[0] == "\\" else bool(count_occurrences(code.removesuffix("()"), translation))
 
 

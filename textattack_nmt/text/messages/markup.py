@@ -21,7 +21,7 @@ _DESTINATION = r"""\((?:[^()\s]|\([^()\s]{0,100}+\)){1,2000}+(?: "[^"\n]{0,200}+
 # The delimiters of a link or an image, around its label.
 LINK_PATTERN = rf"!?\[(?={_LABEL}\]{_DESTINATION})|\]{_DESTINATION}"
 _EMPHASIS = re.compile(
-    r"(?<![A-Za-z0-9*_~\\/.%$-])(\*{1,3}+|_{1,2}+|~~)(?=[\w\0\[(“„«\"「])"
+    r"(?<![A-Za-z0-9*_~\\/.%$-])(\*{1,3}+|_{1,2}+|~~)(?=[\w\0\[($€£“„«\"「])"
     r"[^\n]{1,300}?(?<![\s*_~\\/(%])(\1)(?![A-Za-z0-9*_~])"
 )
 _MARKDOWN_NAMES = {"strong_open": "**", "em_open": "*", "s_open": "~~"}

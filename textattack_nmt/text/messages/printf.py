@@ -31,7 +31,7 @@ _DIRECTIVE = re.compile(
 )
 _TYPES = {
     conversion: group[0]
-    for group in ("di", "uoxX", "fFeEgGaA", "sS", "cC")
+    for group in ("di", "uoxX", "fFeEgGaA")
     for conversion in group
 }  # fmt: skip
 # These consume no argument: a percent sign, errno's message, and Java's line break or Qt's count.
