@@ -3,6 +3,7 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 import zlib
 from collections import Counter
@@ -23,7 +24,7 @@ from tests.audit.victims import (
     strip_tags,
     translate_text,
 )
-from tests.conftest import EN_DE, ROOT, create_victim_command
+from tests.conftest import EN_DE, ROOT, build_command, create_victim_command
 from tests.synthetic_data import create_pairs, write_pairs
 from tests.wrappers.endpoint_server import EndpointServer, create_error
 from textattack_nmt import Results, audit
@@ -335,3 +336,20 @@ def test_a_model_gets_a_training_command(baseline, tiny_victim):
 def test_apertium_translates_tag_names():
     options = OPTIONS | {"command": "apertium -u eng-spa", "tgt_lang": "es", "tests": ["markup", "long_sentence"]}
     assert audit(pairs=SOURCES, **options).summary["assessment"]["weaknesses"] == ["markup"]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="needs torchrun")
+def test_two_workers_under_torchrun_give_the_audit_of_one(cli, tmp_path):
+    command = create_victim_command(tmp_path, "[t if t.isupper() else l for t, l in zip(texts, lines)]")
+    arguments = ["audit", "--command", command, *EN_DE, *write_pairs(tmp_path, create_pairs(12)), "--measure", "none"]
+    arguments += ["--tests", "uppercase", "keyboard", "markup", "search"]
+    launcher = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr", "127.0.0.1"]
+    subprocess.run(
+        [*launcher, "--nproc-per-node", "2", *build_command(*arguments, "--out", tmp_path / "two")[1:]], check=True
+    )
+    cli(*arguments, "--out", tmp_path / "one")
+    one, two = (json.loads((tmp_path / name / "audit.json").read_bytes()) for name in ("one", "two"))
+    assert (two["tests"], two["findings"]) == (one["tests"], one["findings"])
+    assert len(one["findings"]) >= 12
+    assert not list((tmp_path / "two").glob("findings-reviewed-*"))

@@ -46,7 +46,7 @@ def try_guard(runner: AuditRunner, *, progress: bool) -> GuardTrial | str:
     if runner.sanity_failure or not any(findings.values()):
         return {}
     options = {"guard": True, "glossary": runner.jobs.detection.glossary, "protect": runner.config.protect}
-    outcomes = {}
+    outcomes: dict[str, dict[str, bool]] = {}
     try:
         jobs = replace(runner.jobs, victim=load_victim(runner.victim, VictimConfig.from_mapping(options)))
         jobs.scorer = runner.jobs.scorer

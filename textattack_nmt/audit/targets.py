@@ -34,8 +34,9 @@ def create_jobs(
 ) -> dict[str, AuditJob]:
     """Return a job for each target language. Its directory is ``output_directory`` if that has only ever had one."""
     if isinstance(model, str | os.PathLike):
-        model, options = None, options | {"model": os.fspath(model)}
-    inputs = [DataConfig.from_mapping(options | {"data": path}) for path in _list_values(options.get("data")) or [None]]
+        options, model = options | {"model": os.fspath(model)}, None
+    paths: Sequence[str | None] = _list_values(options.get("data"))
+    inputs = [DataConfig.from_mapping(options | {"data": path}) for path in paths or [None]]
     declared = [read_declared_languages(config) for config in inputs]
     baselines = _find_baselines(options.get("baseline"), output_directory)
     own_languages = get_languages(None if isinstance(model, Mapping) else model, VictimConfig())

@@ -97,4 +97,4 @@ def correct_p_values(comparisons: Sequence[Comparison]) -> None:
     for index, p_value in adjust_p_values(
         {i: compute_sign_test(*pair) for i, pair in counts.items() if any(pair)}
     ).items():
-        comparisons[index].update(p=float(f"{p_value:.3g}"), is_regression=p_value < SIGNIFICANCE_LEVEL)
+        comparisons[index].update({"p": float(f"{p_value:.3g}"), "is_regression": p_value < SIGNIFICANCE_LEVEL})

@@ -111,7 +111,7 @@ def read_accepted_ids(path: str | None) -> frozenset[str]:
 
 def _read_decisions(path: str) -> frozenset[str]:
     """An id that is accepted in one row and rejected in another is not accepted."""
-    accepted_ids, rejected_ids = set(), set()
+    accepted_ids, rejected_ids = set[str](), set[str]()
     for pair in read_data_file(path, DataConfig(), Columns("id", ("decision",), None, None)):
         decision = "".join(pair.references).strip().casefold()
         if decision not in (*ACCEPTING, *REJECTING):

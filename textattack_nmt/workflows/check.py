@@ -109,7 +109,7 @@ def check_translations(
     config, data, measures, detection, judge_config, gate = parse_configs(
         options, CheckConfig, DataConfig, MeasureConfig, DetectorConfig, JudgeConfig, CheckGateConfig
     )
-    config = add_declared_languages(config, replace(data, reference=config.translation))  # type: ignore[arg-type]
+    config = add_declared_languages(config, replace(data, reference=config.translation))
     accepted_ids = read_accepted_ids(gate.accepted)
     corpus = _read_translations(config, data, pairs)
     languages = LanguagePair(config.src_lang, config.tgt_lang)
