@@ -194,6 +194,10 @@ def _add_arguments(parser: argparse.ArgumentParser, name: str, command: Command)
                 "--recipe", "--recipes", dest="recipes", nargs="+", action="extend", metavar="NAME",
                 help="ours, a stock recipe, stock-wir, stock-greedy, stock-beam or FILE.py; NAME^key=value for options",
             )  # fmt: skip
+            parser.add_argument(
+                "--seeds", type=int, default=1, metavar="N",
+                help="runs of each recipe, with seeds counted up from --seed (default: 1)",
+            )  # fmt: skip
         case "augment":
             parser.add_argument("--variants", type=int, default=1, metavar="N", help="lines for each pair (default: 1)")
         case "replay":
