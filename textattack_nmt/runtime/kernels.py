@@ -1,55 +1,39 @@
 """Model modes, and faster forms of two operations over the vocabulary."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import torch
 
 
 @contextmanager
-def evaluation_mode(model: torch.nn.Module) -> Iterator[None]:
+def _override_attribute(items: Iterable[Any], name: str, value: object) -> Iterator[None]:
+    originals = [(item, original) for item in items if (original := getattr(item, name, value)) != value]
+    for item, _ in originals:
+        setattr(item, name, value)
+    try:
+        yield
+    finally:
+        for item, original in originals:
+            setattr(item, name, original)
+
+
+def evaluation_mode(model: torch.nn.Module) -> AbstractContextManager[None]:
     """Disable dropout inside the block, and restore each module's mode afterwards."""
-    training_modules = [module for module in model.modules() if module.training]
-    for module in training_modules:
-        module.training = False
-    try:
-        yield
-    finally:
-        for module in training_modules:
-            module.training = True
+    return _override_attribute(model.modules(), "training", False)
 
 
-@contextmanager
-def freeze_weights(model: torch.nn.Module) -> Iterator[None]:
+def freeze_weights(model: torch.nn.Module) -> AbstractContextManager[None]:
     """Clear ``requires_grad`` inside the block, so that autograd stores no activations for weight gradients."""
-    trainable_weights = [weight for weight in model.parameters() if weight.requires_grad]
-    for weight in trainable_weights:
-        weight.requires_grad_(False)
-    try:
-        yield
-    finally:
-        for weight in trainable_weights:
-            weight.requires_grad_(True)
+    return _override_attribute(model.parameters(), "requires_grad", False)
 
 
-@contextmanager
-def use_eager_attention(model: torch.nn.Module) -> Iterator[None]:
+def use_eager_attention(model: torch.nn.Module) -> AbstractContextManager[None]:
     """Use the one attention implementation that returns its weights, and restore the model's own afterwards."""
     # T5's encoder and decoder hold copies of the configuration.
-    configs: dict[int, Any] = {
-        id(module.config): module.config
-        for module in model.modules()
-        if getattr(vars(module).get("config"), "_attn_implementation", "eager") != "eager"
-    }
-    implementations = [config._attn_implementation for config in configs.values()]
-    for config in configs.values():
-        config._attn_implementation = "eager"
-    try:
-        yield
-    finally:
-        for config, implementation in zip(configs.values(), implementations, strict=True):
-            config._attn_implementation = implementation
+    configs = (vars(module).get("config") for module in model.modules())
+    return _override_attribute({id(config): config for config in configs}.values(), "_attn_implementation", "eager")
 
 
 def argmax(logits: torch.Tensor) -> torch.Tensor:
