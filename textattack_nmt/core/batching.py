@@ -20,16 +20,6 @@ def bucket_by_length(lengths: Sequence[int], max_tokens: int) -> Iterator[list[i
         start += batch_size
 
 
-def map_batches[T, R](
-    function: Callable[[list[T]], Sequence[R]], items: Sequence[T], batches: Iterable[list[int]]
-) -> list[R]:
-    """Call ``function`` on each of the ``batches`` of indices, and return its results in the order of ``items``."""
-    results: dict[int, R] = {}
-    for batch in batches:
-        results.update(zip(batch, function([items[index] for index in batch]), strict=True))
-    return [results[index] for index in range(len(items))]
-
-
 def get_or_compute[K, V](
     cache: MutableMapping[K, V], keys: Iterable[K], compute: Callable[[list[K]], Iterable[V]]
 ) -> dict[K, V]:

@@ -9,7 +9,6 @@ from typing import Any
 
 import torch
 
-from textattack_nmt.core.batching import map_batches
 from textattack_nmt.runtime.batch_runner import BatchRunner
 from textattack_nmt.runtime.device import get_batch_tokens
 
@@ -66,7 +65,7 @@ class BatchTranslator:
         A batch runs to the largest of its ``limits``, so a hypothesis can exceed its own limit.
         """
 
-        def submit(indices: list[int]) -> Any:
+        def submit_batch(indices: list[int]) -> Any:
             return self.translator.translate_batch(
                 [sources[index] for index in indices],
                 [target_prefix] * len(indices) if target_prefix else None,
@@ -78,13 +77,14 @@ class BatchTranslator:
                 **{"beam_size": self.beam_count} | options,
             )
 
-        def translate(indices: list[int]) -> list[Any]:
+        def translate_batch(indices: list[int]) -> list[Any]:
             # Each worker gets both long and short sources, so that all finish at about the same time.
-            positions, step = list(range(len(indices))), self.worker_count
-            futures = map_batches(submit, indices, filter(None, (positions[start::step] for start in range(step))))
+            futures: list[Any] = [None] * len(indices)
+            for start in range(min(self.worker_count, len(indices))):
+                futures[start :: self.worker_count] = submit_batch(indices[start :: self.worker_count])
             return [future.result() for future in futures]
 
-        return self.runner.run_batches(translate, range(len(sources)), [len(source) for source in sources])
+        return self.runner.run_batches(translate_batch, range(len(sources)), [len(source) for source in sources])
 
     def list_hypotheses(
         self, sources: Sequence[list[str]], limits: Sequence[int], target_prefix: list[str], count: int, **options: Any
