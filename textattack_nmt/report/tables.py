@@ -39,8 +39,8 @@ def format_value(value: float | None, interval: Sequence[float] | None = None, d
     return f"{value:.{decimals}f}{bounds}"
 
 
-def format_estimate(estimate: Mapping[str, Any], decimals: int = 1) -> str:
-    return format_value(estimate["value"], estimate["interval"], decimals)
+def format_estimate(estimate: Mapping[str, Any]) -> str:
+    return format_value(estimate["value"], estimate["interval"])
 
 
 def get_figure(summary: Summary, name: str) -> float | None:

@@ -106,14 +106,12 @@ def _suppress_hub_warnings() -> Iterator[None]:
         logger.setLevel(level)
 
 
-def load_pretrained(
-    loader: Any, name: str, *, weights: bool = False, revision: str | None = None, **options: Any
-) -> Any:
+def load_pretrained(loader: Any, name: str, *, weights: bool = False, **options: Any) -> Any:
     """Call ``loader.from_pretrained`` on the hub model or directory ``name``; see ``pretrained.load_directory``.
 
     ``weights`` is true for a model class, and false for a tokenizer or a configuration.
     """
     from textattack_nmt.runtime.pretrained import load_directory
 
-    directory = resolve_directory(name, revision=revision, weights=weights)
+    directory = resolve_directory(name, weights=weights)
     return load_directory(loader, directory, name=name, weights=weights, **options)
