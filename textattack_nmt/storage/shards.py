@@ -10,6 +10,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice, starmap
 from operator import itemgetter
 from pathlib import Path
@@ -95,22 +96,15 @@ class ShardedJob[T]:
     def process_shards(self, function: ShardFunction[T], map_tasks: Callable[..., Iterable[int]] = starmap) -> None:
         """Write ``function(start, items)`` as each shard. ``map_tasks`` may run the calls in other processes."""
         rank, worker_count = get_worker_rank()
-        final_path = self.output_directory / self.final_file
+        write_shard = partial(_write_shard, self.output_directory / self.final_file, function, self.count_items)
         with self._track_progress() as bar:
             for step in dict.fromkeys((worker_count, 1)):
                 pending: dict[int, list[T]] = {}
                 tasks = (
-                    (
-                        self._get_path(start),
-                        final_path,
-                        function,
-                        self.count_items,
-                        start,
-                        pending.setdefault(start, items),
-                    )
+                    (self._get_path(start), start, pending.setdefault(start, items))
                     for start, items in self._iterate_unfinished(rank % step, step)
                 )
-                for start in map_tasks(_write_shard, tasks):
+                for start in map_tasks(write_shard, tasks):
                     self._set_finished_count(start, len(pending.pop(start)), bar)
 
     def finalize_job(self, write_outputs: Callable[[Iterator[list[Any]]], None]) -> None:
@@ -222,10 +216,10 @@ def _repair_shard(path: Path, indices: range) -> dict[int, Any]:
 
 
 def _write_shard[T](
-    path: Path,
     final_path: Path,
     function: ShardFunction[T],
     count_items: Callable[[list[Any]], int],
+    path: Path,
     start: int,
     items: list[T],
 ) -> int:
