@@ -1,4 +1,5 @@
 import csv
+import re
 
 import pytest
 
@@ -115,3 +116,19 @@ def test_new_errors_are_the_headline_and_are_ranked_filtered_and_marked(open_rep
 def test_the_check_report_marks_the_spans(open_report):
     page = open_report(check_translations([("It has 12 doors.", "Es hat 21 Türen.")], **LANGUAGES, **RULES_ONLY))
     assert page.locator("article mark").all_inner_texts() == ["12", "21"]
+
+
+def test_findings_are_grouped_by_trigger_and_error(open_report):
+    sources = [f"Greetings {number}" for number in range(11, 15)] + ["31 greetings", "Greetings"]
+
+    def drop_numbers_after_noise(texts):
+        return ["Grüße " + (re.sub(r"\D", "", text) if text in sources else "") for text in texts]
+
+    options = {"recipe": "natural", "noise": ["keyboard"], "src_lang": "en", "tgt_lang": "de"}
+    page = open_report(attack_corpus(drop_numbers_after_noise, sources, **options, **RULES_ONLY))
+    rows = page.locator("[aria-label='Most frequent causes'] tbody tr")
+    assert [row.locator("td").all_inner_texts()[:4] for row in rows.all()] == [
+        ["keyboard", "first word", "number", "4"],
+        ["keyboard", "later", "number", "1"],
+    ]
+    assert rows.last.locator("td").last.inner_text().startswith("greetings → ")

@@ -9,6 +9,7 @@ from typing import Any
 from textattack_nmt.core.records import MAX_CHARACTERS, Detection, Edits, LanguagePair, Row
 from textattack_nmt.metrics.accumulator import compute_damage
 from textattack_nmt.metrics.scorer import has_critical_error
+from textattack_nmt.report.causes import CauseCollector
 from textattack_nmt.text.differences import compute_edits
 
 MAX_EXAMPLES = 20_000
@@ -63,10 +64,14 @@ class ExampleCollector:
     )
     errors_by_word: defaultdict[str, RunningMean] = field(default_factory=lambda: defaultdict(RunningMean))
 
+    def __post_init__(self) -> None:
+        self.causes = CauseCollector(self.languages.source)
+
     def add_row(self, row: Row, label: str = "") -> None:
         self.row_count += 1
         push = heapq.heappush if len(self.heap) < MAX_EXAMPLES else heapq.heappushpop
         push(self.heap, (compute_rank(row), -self.row_count, label, row))
+        self.causes.add_finding(row.source, row.edits, get_reported_errors(row))
         if not row.scores:
             return
         for edit in row.edits:

@@ -39,7 +39,7 @@ def write_report(
         .generate(
             title=title,
             verdicts=verdicts,
-            tables=tables,
+            tables=[*tables, examples.causes.create_table()] if examples and examples.causes.counts else tables,
             settings={key: value for key, value in settings.items() if value not in (None, (), [])},
             pictures={alt: base64.b64encode(path.read_bytes()).decode() for alt, path in (pictures or {}).items()},
             examples=examples,
