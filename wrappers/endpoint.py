@@ -1,13 +1,11 @@
 """A victim behind an OpenAI-compatible server."""
 
-import json
 from collections.abc import Iterable
-
-import xxhash
 
 from textattack_nmt.core.config.victim import VictimConfig
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.records import Translation
+from textattack_nmt.runtime.files import hash_json
 from textattack_nmt.wrappers.chat_client import ChatClient
 from textattack_nmt.wrappers.http import HttpVictim
 from textattack_nmt.wrappers.prompt import Prompt
@@ -36,8 +34,7 @@ class EndpointVictim(HttpVictim):
 
     def compute_fingerprint(self) -> str:
         config, prompt = self.config, self.prompt
-        identity = [self._client.base_url, config.model, prompt.prefix, prompt.suffix, config.max_output_tokens]
-        return xxhash.xxh3_128_hexdigest(json.dumps(identity).encode())
+        return hash_json([self._client.base_url, config.model, prompt.prefix, prompt.suffix, config.max_output_tokens])
 
     def stream_translations(self, sources: list[str]) -> Iterable[tuple[str, Translation]]:
         return self.http.run_requests(self._request_translation, sources)

@@ -1,6 +1,5 @@
 """A victim behind any JSON API, which a service file describes."""
 
-import json
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -8,11 +7,11 @@ from pathlib import Path
 from urllib.parse import quote
 
 import jmespath
-import xxhash
 
 from textattack_nmt.core.config.victim import VictimConfig, remove_url_secrets
 from textattack_nmt.core.errors import InputError, ModelError
 from textattack_nmt.core.records import Translation
+from textattack_nmt.runtime.files import hash_json
 from textattack_nmt.wrappers.http import ErrorResponseError, HttpClient, HttpVictim, JsonResponse
 from textattack_nmt.wrappers.service_file import ServiceFile, list_strings, render_body, render_text
 
@@ -66,7 +65,7 @@ class RestVictim(HttpVictim):
         service = self._service
         headers = {name: text for name, text in service.headers.items() if not SECRET_NAME.search(name)}
         identity = [remove_url_secrets(self._address), self._query, headers, service.body, service.reply]
-        return xxhash.xxh3_128_hexdigest(json.dumps([*identity, self._language_codes], sort_keys=True).encode())
+        return hash_json([*identity, self._language_codes])
 
     def stream_translations(self, sources: list[str]) -> Iterator[tuple[str, Translation]]:
         # Some services reject blank text.

@@ -1,6 +1,7 @@
-"""Hashes of model files."""
+"""Hashes of model files and settings."""
 
 import hashlib
+import json
 from pathlib import Path
 from typing import Any
 
@@ -14,3 +15,7 @@ def hash_files(*paths: Path) -> str:
         with path.open("rb") as file:
             hashlib.file_digest(file, lambda: digest)
     return digest.hexdigest()
+
+
+def hash_json(value: object) -> str:
+    return xxhash.xxh3_128_hexdigest(json.dumps(value, sort_keys=True, default=str).encode())

@@ -17,6 +17,7 @@ from textattack_nmt.core.victim import BaseVictim, Capability
 from textattack_nmt.runtime.batch_runner import BatchRunner
 from textattack_nmt.runtime.decoding import DecodingRequest
 from textattack_nmt.runtime.device import get_batch_tokens
+from textattack_nmt.runtime.files import hash_json
 from textattack_nmt.runtime.kernels import evaluation_mode, freeze_weights
 from textattack_nmt.runtime.subwords import SubwordTokenizer
 from textattack_nmt.wrappers.huggingface import fingerprint, teacher_forcing
@@ -116,7 +117,7 @@ class TransformersVictim[T: (TranslationTokenizer, PromptTokenizer)](BaseVictim)
         self._check_weights()
         tokenizer = self.translation_tokenizer
         [short_input] = tokenizer.encode_sources(["a"])
-        return fingerprint.hash_json(
+        return hash_json(
             [
                 self._get_model_hash(),
                 fingerprint.hash_tokenizer(self.tokenizer),

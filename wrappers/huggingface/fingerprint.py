@@ -7,6 +7,8 @@ from typing import Any
 import torch
 import xxhash
 
+from textattack_nmt.runtime.files import hash_json
+
 # Entries that do not change a loaded model's inference, or that the fingerprint covers in another form.
 IGNORED_CONFIG_KEYS = re.compile(
     r"_.*|transformers_version|architectures|(torch_)?dtype|use_cache|is_(encoder_)?decoder|tie_word_embeddings"
@@ -18,10 +20,6 @@ IGNORED_CONFIG_KEYS = re.compile(
 # Tokenised for the fingerprint, to cover the normaliser and the pre-tokeniser.
 PROBE_TEXT = "The Café's 1,250.50 (ﬁve) items: naïve ＡＢＣ, Привет, 明日!"
 SAMPLES_PER_WEIGHT = 32
-
-
-def hash_json(value: object) -> str:
-    return xxhash.xxh3_128_hexdigest(json.dumps(value, sort_keys=True, default=str).encode())
 
 
 def get_architecture(config: Any) -> dict[str, Any]:
