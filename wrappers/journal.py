@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import xxhash
@@ -27,11 +28,7 @@ class Journal:
 
     def read_new_records(self) -> None:
         """Load the records that any worker has appended since the last call."""
-        try:
-            file = self._path.open("rb")
-        except FileNotFoundError:
-            return
-        with file:
+        with suppress(FileNotFoundError), self._path.open("rb") as file:
             file.seek(self._offset)
             for line in file:
                 # The last line has no line feed and may still be growing, so the next call reads it again.
