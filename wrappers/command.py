@@ -175,7 +175,7 @@ class OutputReader:
                 if cpu_time is None or cpu_time != previous_cpu_time:
                     last_activity, previous_cpu_time = now, cpu_time
                 if now - last_activity > self._idle_timeout or now - last_progress > self._busy_timeout:
-                    self._deadline += now - last_progress  # The command is not at fault for this delay.
+                    self._deadline += now - last_progress  # This delay does not count against the timeout.
                     return False
             if self._is_at_end:
                 return False

@@ -39,7 +39,9 @@ class LineProcess:
         # The number of lines to read next, or 0 to stop. It bounds the memory that endless output can take.
         self._line_counts: SimpleQueue[int] = SimpleQueue()
         self._line_counts.put(1)  # For end of file, or the first surplus line.
-        self.terminate = weakref.finalize(self, _terminate, os.getpid(), processes, self._input, self._line_counts)
+        self.terminate = weakref.finalize(
+            self, _terminate_processes, os.getpid(), processes, self._input, self._line_counts
+        )
         options: dict[str, Any] = {}
         if sys.platform != "win32":
             watchdog_arguments = ["/bin/sh", "-c", WATCHDOG_SCRIPT]
@@ -136,7 +138,7 @@ def _list_process_tree(process: subprocess.Popen[bytes]) -> list[psutil.Process]
     return []
 
 
-def _terminate(
+def _terminate_processes(
     owner_pid: int,
     processes: list[subprocess.Popen[bytes]],
     input_queue: SimpleQueue[bytes],

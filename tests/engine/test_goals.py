@@ -50,7 +50,7 @@ class FooledDetectors:
         return {"hallucination": Detection("hallucination", 0.9 * is_error, is_error)}
 
 
-def test_a_finding_needs_confirmation_by_the_stage_that_the_search_does_not_climb():
+def test_a_finding_needs_confirmation_by_the_stage_that_the_search_does_not_optimise():
     goal = NewErrorGoal(detectors=FooledDetectors())
     results = goal.evaluate_examples([create_example("klil", text) for text in ("fine", "fool", "wrong")])
     assert [result.succeeded for result in results] == [False, False, True]

@@ -2,7 +2,7 @@
 
 
 class NMTAttackError(Exception):
-    """Base of every error that names its own cause and remedy."""
+    """Base of every error that names its own cause and fix."""
 
 
 class InputError(NMTAttackError, ValueError):

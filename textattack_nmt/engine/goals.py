@@ -79,7 +79,7 @@ class NewErrorGoal:
     """Success is an error of one of ``error_types`` that the clean translation does not have.
 
     The score comes from the detectors' screening stage alone. Success also needs their full verdict, whose evidence
-    the search has not climbed.
+    the search has not optimised.
     """
 
     error_types: Sequence[str] = CRITICAL_TYPES

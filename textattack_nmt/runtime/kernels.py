@@ -36,7 +36,7 @@ def use_eager_attention(model: torch.nn.Module) -> AbstractContextManager[None]:
     return _override_attribute({id(config): config for config in configs}.values(), "_attn_implementation", "eager")
 
 
-def argmax(logits: torch.Tensor) -> torch.Tensor:
+def compute_argmax(logits: torch.Tensor) -> torch.Tensor:
     """Return the argmax over the last dimension. On a CPU, NumPy's is several times faster than torch's."""
     logits = logits.detach()
     return torch.from_numpy(logits.float().numpy().argmax(-1)) if logits.is_cpu else logits.argmax(-1)
@@ -57,7 +57,7 @@ class _CrossEntropy(torch.autograd.Function):
         return log_probabilities.exp_().mul_(gradient).scatter_add_(-1, labels, -gradient), None
 
 
-def cross_entropy(logits: torch.Tensor, labels: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+def compute_cross_entropy(logits: torch.Tensor, labels: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
     """Return the loss of each of ``labels``, and zero where ``mask`` is false."""
     return _CrossEntropy.apply(logits, (labels * mask).unsqueeze(-1)).squeeze(-1) * mask
 

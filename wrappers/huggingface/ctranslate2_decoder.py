@@ -21,7 +21,7 @@ SUPPORTED_SETTINGS = {
 LOG_PROBABILITY_TOLERANCE = 1e-3
 
 
-def _to_tokens(ids: Iterable[int]) -> list[str]:
+def _format_ids(ids: Iterable[int]) -> list[str]:
     return list(map(str, ids))
 
 
@@ -52,11 +52,11 @@ class CTranslate2Decoder:
     def __init__(self, reference: Seq2SeqDecoder, tokenizer: TranslationTokenizer, model_hash: str) -> None:
         model, settings = reference.model, reference.settings
         self.reference, self.tokenizer = reference, tokenizer
-        self.target_prefix = _to_tokens(tokenizer.template.decoder_prefix[1:])
+        self.target_prefix = _format_ids(tokenizer.template.decoder_prefix[1:])
         length_penalty = 1.0 if settings.length_penalty is None else settings.length_penalty
         self.stopping_rule = StoppingRule(settings.num_beams, length_penalty, settings.early_stopping is True)
         suppressed = [*(settings.bad_words_ids or []), *([token_id] for token_id in settings.suppress_tokens or [])]
-        self.suppressed = [_to_tokens(ids) for ids in suppressed if ids != [tokenizer.eos_token_id]]
+        self.suppressed = [_format_ids(ids) for ids in suppressed if ids != [tokenizer.eos_token_id]]
         with open_conversion(model, tokenizer, model_hash) as directory:
             self.translator = BatchTranslator(directory, model.device, "float32", settings.num_beams)
         self._verify_probabilities(model)
@@ -78,7 +78,7 @@ class CTranslate2Decoder:
                 use_cache=False,
             ).logits[0]
         expected = logits.log_softmax(-1).cpu()[range(len(target) + 1), [*target, self.tokenizer.eos_token_id]]
-        actual = torch.tensor(self._score_tokens(_to_tokens(source), _to_tokens(target)))
+        actual = torch.tensor(self._score_tokens(_format_ids(source), _format_ids(target)))
         if not torch.allclose(expected, actual, LOG_PROBABILITY_TOLERANCE, LOG_PROBABILITY_TOLERANCE):
             raise ModelError("the converted model gives different probabilities")
 
@@ -89,7 +89,7 @@ class CTranslate2Decoder:
             patience = 1 if rule.early_stopping else PATIENCE
             options |= {"patience": patience, "num_hypotheses": patience * rule.beam_count}
             options |= {"length_penalty": rule.length_penalty, "return_scores": True}
-        sources = [_to_tokens(request.ids) for request in requests]
+        sources = [_format_ids(request.ids) for request in requests]
         limits = [request.max_new_tokens for request in requests]
         results = self.translator.translate_tokens(sources, limits, self.target_prefix, **options)
         outputs = list(map(self._select_output, results, sources, limits))
@@ -98,7 +98,7 @@ class CTranslate2Decoder:
         return [next(reference_outputs) if output is None else output for output in outputs]
 
     def list_hypotheses(self, requests: Sequence[DecodingRequest], count: int) -> list[list[list[int]]]:
-        sources, limits = [_to_tokens(ids) for ids, _ in requests], [limit for _, limit in requests]
+        sources, limits = [_format_ids(ids) for ids, _ in requests], [limit for _, limit in requests]
         options = {"suppress_sequences": self.suppressed, "length_penalty": self.stopping_rule.length_penalty}
         results = self.translator.list_hypotheses(sources, limits, self.target_prefix, count, **options)
         start = len(self.target_prefix)

@@ -101,7 +101,7 @@ class TransformersDecoder:
 
     def decode_batch(self, requests: Sequence[DecodingRequest]) -> list[list[int]]:
         with evaluation_mode(self.model), suppress_library_output():
-            return self.runner.run_batches(self._generate, requests, [len(request.ids) for request in requests])
+            return self.runner.run_batches(self._generate_batch, requests, [len(request.ids) for request in requests])
 
     def list_hypotheses(self, requests: Sequence[DecodingRequest], count: int) -> list[list[list[int]]]:
         settings = copy.copy(self.settings)
@@ -110,12 +110,12 @@ class TransformersDecoder:
         TransformersDecoder.__init__(decoder, self.model, settings)
         with evaluation_mode(self.model), suppress_library_output():
             return decoder.runner.run_batches(
-                lambda batch: list(map(list, batched(decoder._generate(batch), count))),
+                lambda batch: list(map(list, batched(decoder._generate_batch(batch), count))),
                 requests,
                 [len(request.ids) for request in requests],
             )
 
-    def _generate(self, batch: list[DecodingRequest]) -> list[list[int]]:
+    def _generate_batch(self, batch: list[DecodingRequest]) -> list[list[int]]:
         inputs, input_length, forced_count = self.create_inputs([request.ids for request in batch])
         limits, start = [request.max_new_tokens for request in batch], input_length + forced_count
         settings = copy.copy(self.settings)

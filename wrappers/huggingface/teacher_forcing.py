@@ -14,7 +14,7 @@ import torch
 from textattack_nmt.core.records import Edits, Span, Tokens, apply_edits, map_offset
 from textattack_nmt.core.teacher_forcing import Objective, TeacherForcingOutput, TeacherForcingRequest
 from textattack_nmt.runtime.device import create_padding_mask, pad_sequences
-from textattack_nmt.runtime.kernels import argmax, cross_entropy, use_eager_attention
+from textattack_nmt.runtime.kernels import compute_argmax, compute_cross_entropy, use_eager_attention
 from textattack_nmt.wrappers.huggingface.prompt_tokenizer import PromptTokenizer
 from textattack_nmt.wrappers.huggingface.tokenizer import TranslationTokenizer, check_token_count
 
@@ -159,7 +159,7 @@ def compute_margins(logits: torch.Tensor, labels: torch.Tensor, projection: Outp
     # The label's logit is masked in place and then restored, because a copy of the logits is large.
     label_ids, values = labels.clamp(min=0).unsqueeze(-1), logits.data
     label_logits = values.gather(-1, label_ids)
-    competitor_ids = argmax(values.scatter_(-1, label_ids, -torch.inf)).unsqueeze(-1)
+    competitor_ids = compute_argmax(values.scatter_(-1, label_ids, -torch.inf)).unsqueeze(-1)
     values.scatter_(-1, label_ids, label_logits)
     pairs = logits.gather(-1, torch.cat([label_ids, competitor_ids], -1)).float()
     margins = pairs[..., 0] - pairs[..., 1]
@@ -179,11 +179,11 @@ def compute_losses(
     """Return (batch,): each request's objective if it has one, or else its summed cross-entropy."""
     mask = labels != IGNORE_INDEX
     if not any(item.objective for item in batch):
-        return cross_entropy(logits, labels, mask).sum(1)
+        return compute_cross_entropy(logits, labels, mask).sum(1)
     # Objectives are small and hold CPU tensors, so the margins move there in one transfer.
     is_mixed = not all(item.objective for item in batch)
     margins = compute_margins(logits, labels, None if is_mixed else projection).cpu()
-    losses = cross_entropy(logits, labels, mask).sum(1).cpu() if is_mixed else torch.zeros(len(batch))
+    losses = compute_cross_entropy(logits, labels, mask).sum(1).cpu() if is_mixed else torch.zeros(len(batch))
     return torch.stack(
         [
             item.objective(margins[row, item.target_steps]) if item.objective else losses[row]
@@ -195,7 +195,7 @@ def compute_losses(
 def create_outputs(
     batch: Sequence[EncodedRequest], losses: torch.Tensor, logits: torch.Tensor
 ) -> list[TeacherForcingOutput]:
-    predictions = argmax(logits).cpu().numpy()
+    predictions = compute_argmax(logits).cpu().numpy()
     return [
         TeacherForcingOutput(
             item.source, item.target, loss, int((row[item.target_steps][:-1] == item.target.ids).sum())
