@@ -1,4 +1,10 @@
-"""Samples of WMT24 for measuring a judge. Development and test rows come from different documents."""
+"""Samples of WMT24 for measuring a judge. Development and test rows come from different documents.
+
+The data is at github.com/wmt-conference/wmt24-news-systems and github.com/google/wmt-mqm-human-evaluation. Each line of
+the input has ``pair`` (such as en-de), ``document``, ``source``, ``translation``, ``spans`` (each with ``side``,
+``start``, ``end`` and ``severity``) and ``label``: ``major`` for a major error of meaning, and ``good`` for no error of
+meaning and no major error of any kind.
+"""
 
 import gzip
 import json
