@@ -94,6 +94,8 @@ def measure_bleu(options: argparse.Namespace) -> None:
     }
     clean_translations = plain.translate_texts(sources)
     for name, (lines, expected) in inputs.items():
+        if options.inputs and name not in options.inputs:
+            continue
         # Upper-case references need upper-case output, which the plain model gets here for free.
         fold_case = str.upper if name == "upper case" else str
         before = resample_bleu(list(map(fold_case, plain.translate_texts(lines))), expected)
@@ -247,6 +249,7 @@ def main() -> None:
     parser.add_argument("cache", type=Path)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("--model", default=T5)
+    parser.add_argument("--inputs", nargs="+", help="the rows of the BLEU table to measure")
     parser.add_argument("--rows", type=int)
     parser.add_argument("--queries", type=int, default=60)
     parser.add_argument("--systems", nargs="+", default=["plain", "all", "no-retry"])

@@ -12,6 +12,7 @@ BLOCK_NAMES = frozenset(
     """address article aside blockquote br button caption dd div dl dt figcaption footer h1 h2 h3 h4 h5 h6 header hr li
     nav ol option p section table tbody td tfoot th thead title tr ul""".split()
 )
+BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")
 _TAG = re.compile(r"[<\[](/?)([\w:.-]+).*?(/?)[>\]]", re.DOTALL)
 
 

@@ -12,16 +12,19 @@ import regex
 from textattack_nmt.core.records import Span
 from textattack_nmt.guard.alignment import WordAligner
 from textattack_nmt.guard.base import Rewrite, join_segments, split_at_spans
-from textattack_nmt.guard.markup import find_elements, is_block_tag
+from textattack_nmt.guard.markup import BARE_AMPERSAND, find_elements, is_block_tag
 from textattack_nmt.text.messages.printf import number_arguments
 from textattack_nmt.text.protected_spans import find_protected_spans
 from textattack_nmt.text.protection import Protection
 
 # A name, a citation, a code and a number. None of them changes in upper case.
 MASK_STYLES = ("X{}", "[{}]", "ZQ{}X", "739{}")
+# Each lost mask takes one alignment of the whole text. In a text with more masks, the lost ones are appended.
+MAX_ALIGNED_MASKS = 16
 # Symbols that the vocabulary of a translator often lacks.
 _RARE_SYMBOLS = regex.compile(r"[[\p{So}\p{Sm}\p{Co}§¶†‡•※‽‰¤]--[\x00-\x7f°×−]]+", regex.V1)
 _MASK = re.compile("|".join(re.escape(style).replace(r"\{\}", r"\d+") for style in MASK_STYLES))
+_XML_ITEM = re.compile(r"&#?\w+;|<[^<>]+/>")
 _HORIZONTAL_SPACE = re.compile(r"[^\S\n\r\t]*")
 
 
@@ -45,9 +48,12 @@ class MaskedText:
     def restore_originals(self, translations: Sequence[str]) -> str:
         """A repeated mask is removed, and a lost one is inserted beside the translation of its neighbours."""
         translation = translations[0]
+        if any(map(_XML_ITEM.match, self.originals)) and not BARE_AMPERSAND.search(self.text):
+            translation = BARE_AMPERSAND.sub("&amp;", translation)
         found = {match[2].upper() for match in self.pattern.finditer(translation)}
+        is_aligned = len(self.masks) <= MAX_ALIGNED_MASKS
         for mask in (mask for mask in self.masks if mask not in found):
-            offset = self._find_insertion_offset(translation, mask)
+            offset = self._find_insertion_offset(translation, mask) if is_aligned else len(translation)
             translation = f"{translation[:offset]} {mask}{translation[offset:]}" if offset else f"{mask} {translation}"
         unused = dict(zip(self.masks, zip(self.originals, self.paddings, strict=True), strict=True))
         pieces, position = [], 0
@@ -71,9 +77,8 @@ class MaskedText:
         words = [word for word in words if not any(start < word[1] < end for start, end in tags)]
         if not previous_word or not words:
             return 0
-        return words[
-            int(self.aligner.align_words(self.text, translation, words).score_words(previous_word.span()).argmax())
-        ][1]
+        scores = self.aligner.align_words(self.text, translation, words).score_words(previous_word.span())
+        return words[int(scores.argmax())][1]
 
 
 @dataclass(frozen=True)

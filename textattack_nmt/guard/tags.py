@@ -10,9 +10,9 @@ import numpy as np
 from textattack_nmt.core.records import Span
 from textattack_nmt.guard.alignment import WordAligner, WordAlignment, find_best_range
 from textattack_nmt.guard.base import Rewrite, join_segments, split_at_spans
-from textattack_nmt.guard.markup import Element, find_elements, is_block_tag
+from textattack_nmt.guard.markup import BARE_AMPERSAND, Element, find_elements, is_block_tag
 
-_MARKUP_CHARACTER = re.compile(r"<|&(?!#?\w+;)")
+_MARKUP_CHARACTER = re.compile(f"<|{BARE_AMPERSAND.pattern}")
 _ESCAPES = {"<": "&lt;", "&": "&amp;"}
 # The score of a word that another element has, which no sum of alignment scores outweighs.
 TAKEN_SCORE = -1e6
@@ -172,8 +172,11 @@ class TagPlacer:
         return next((match for match in matches if not _overlaps_any(match, taken)), None)
 
     def _find_aligned_span(self, child: Node, parent: Node, span: Span, taken: list[Span]) -> Span | None:
-        is_free = [span[0] <= word[0] and word[1] <= span[1] and not _overlaps_any(word, taken) for word in self.words]
-        if not any(is_free):
+        starts, ends = np.array(self.words).reshape(-1, 2).T
+        taken_starts, taken_ends = np.array(taken).reshape(-1, 2).T
+        is_taken = ((starts[:, None] < taken_ends) & (taken_starts < ends[:, None])).any(1)
+        is_free = (span[0] <= starts) & (ends <= span[1]) & ~is_taken
+        if not is_free.any():
             return None
         content = self.source[child.start : child.end]
         if not any(map(str.isalnum, content)):

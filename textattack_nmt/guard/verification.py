@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from textattack_nmt.core.records import Detection, Translation, TranslationExample
+from textattack_nmt.core.records import Detection, Span, Translation, TranslationExample
 from textattack_nmt.detectors.length import compute_log_length_ratio
 from textattack_nmt.detectors.suite import DetectorSuite
 from textattack_nmt.guard.alignment import WordAligner
@@ -20,8 +20,6 @@ SUSPECT_LOG_LENGTH_RATIO = 0.25
 # In characters. A longer sentence is suspect, and the clauses of an alternative are split to CLAUSE_LENGTH.
 SUSPECT_LENGTH, CLAUSE_LENGTH = 250, 160
 BEAM_COUNT = 3
-# Retries that mask what the translation lost apply to these types.
-MASKED_TYPES = ("name", "number", "glossary")
 
 
 @dataclass
@@ -58,9 +56,8 @@ class Verifier:
             Attempt(typed, text, translation, self._select_suite(typed, text, translation))
             for typed, text, translation in zip(sentences, intended, translate(intended), strict=True)
         ]
-        for attempt, judged in zip(
-            attempts, _judge_translations([(item, item.translation) for item in attempts]), strict=True
-        ):
+        judged_translations = _judge_translations([(attempt, attempt.translation) for attempt in attempts])
+        for attempt, judged in zip(attempts, judged_translations, strict=True):
             attempt.translation = judged
         if self.retries:
             self._retry_attempts(attempts, translate)
@@ -73,50 +70,44 @@ class Verifier:
             return self.rules
         ratio = compute_log_length_ratio(TranslationExample(intended, translation.text), self.rules.context.languages)
         is_suspect = typed != intended or abs(ratio) > SUSPECT_LOG_LENGTH_RATIO or len(intended) > SUSPECT_LENGTH
-        return (
-            self.models if self.checks_all or is_suspect or self.repair_step.has_unknown_word(intended) else self.rules
-        )
+        uses_models = self.checks_all or is_suspect or self.repair_step.has_unknown_word(intended)
+        return self.models if uses_models else self.rules
 
     def _retry_attempts(self, attempts: list[Attempt], translate: TranslateSegments) -> None:
-        for name, create_rewrite in (
-            ("mask", self._mask_lost_items),
-            ("split", self._split_clauses),
-            ("unrepaired", lambda attempt: Rewrite([attempt.typed]) if attempt.typed != attempt.intended else None),
-        ):
-            pending = [
-                (item, rewrite) for item in attempts if item.has_critical_error and (rewrite := create_rewrite(item))
-            ]
+        alternatives = {"mask": self._mask_lost_items, "split": self._split_clauses, "unrepaired": _undo_repairs}
+        for name, create_rewrite in alternatives.items():
+            failed = (attempt for attempt in attempts if attempt.has_critical_error)
+            pending = [(attempt, rewrite) for attempt in failed if (rewrite := create_rewrite(attempt))]
             translations = translate_rewrites([rewrite for _, rewrite in pending], translate)
-            _keep_better(
-                name, [(item, new) for (item, _), new in zip(pending, translations, strict=True) if not new.errors]
-            )
-        failed = [attempt for attempt in attempts if attempt.has_critical_error]
-        beams = self.list_alternatives([attempt.intended for attempt in failed], BEAM_COUNT) if failed else []
+            # An alternative that already has an error has lost its mask.
+            pairs = [(attempt, new) for (attempt, _), new in zip(pending, translations, strict=True) if not new.errors]
+            _keep_better(name, pairs)
+        self._try_beams([attempt for attempt in attempts if attempt.has_critical_error])
+
+    def _try_beams(self, attempts: list[Attempt]) -> None:
+        beams = self.list_alternatives([attempt.intended for attempt in attempts], BEAM_COUNT) if attempts else []
         for rank in range(BEAM_COUNT):
-            pairs = (
-                (item, hypotheses[rank]) for item, hypotheses in zip(failed, beams, strict=True) if hypotheses[rank:]
-            )
-            _keep_better(
-                "beam",
-                [
-                    (item, GuardedTranslation(beam.text, beam.is_truncated))
-                    for item, beam in pairs
-                    if item.has_critical_error
-                ],
-            )
+            pairs = [
+                (attempt, GuardedTranslation(hypotheses[rank].text, hypotheses[rank].is_truncated))
+                for attempt, hypotheses in zip(attempts, beams, strict=True)
+                if rank < len(hypotheses) and attempt.has_critical_error
+            ]
+            _keep_better("beam", pairs)
 
     def _mask_lost_items(self, attempt: Attempt) -> Rewrite | None:
-        """Mask a name or number that the translation lost, or a glossary term, which its required form replaces."""
-        text, spans, originals = attempt.intended, [], []
-        errors = (error for error in attempt.translation.errors if error.type in MASKED_TYPES and error.missing)
-        for (start, end), error_type in sorted(
-            (error.source_span, error.type) for error in errors if error.source_span
-        ):
-            original = self.glossary.get(text[start:end].casefold()) if error_type == "glossary" else text[start:end]
-            if original and (not spans or spans[-1][1] <= start):
-                spans.append((start, end))
-                originals.append(original)
-        return replace(create_mask_rewrite(text, spans, originals, self.aligner), fallbacks=()) if spans else None
+        """Mask a name or numeral that the translation lost, or a glossary term, which its required form replaces."""
+        replacements: dict[Span, str] = {}
+        for error in attempt.translation.errors:
+            if not error.missing or not (span := error.source_span):
+                continue
+            item = attempt.intended[slice(*span)]
+            is_copied = error.type == "name" or (error.type == "number" and item.isdigit())
+            new = self.glossary.get(item.casefold()) if error.type == "glossary" else item if is_copied else None
+            if new and not any(span[0] < end and start < span[1] for start, end in replacements):
+                replacements[span] = new
+        spans = sorted(replacements)
+        rewrite = create_mask_rewrite(attempt.intended, spans, [replacements[span] for span in spans], self.aligner)
+        return replace(rewrite, fallbacks=()) if spans else None
 
     def _split_clauses(self, attempt: Attempt) -> Rewrite | None:
         text, spans, pending = attempt.intended, [], [(0, len(attempt.intended))]
@@ -130,13 +121,15 @@ class Verifier:
         return Rewrite(clauses, partial(_join_clauses, target.clause_separator)) if len(clauses) > 1 else None
 
 
+def _undo_repairs(attempt: Attempt) -> Rewrite | None:
+    return Rewrite([attempt.typed]) if attempt.typed != attempt.intended else None
+
+
 def _join_clauses(separator: str, translations: Sequence[str]) -> str:
     """A victim may end each clause as a sentence, or drop its mark."""
     clauses = [text.strip().rstrip(".。,，、،") for text in translations[:-1]]
-    return (
-        "".join(clause + (separator[1:] if clause[-1:] in ";:；：" else separator) for clause in clauses)
-        + translations[-1]
-    )
+    separators = [separator[1:] if clause.endswith((";", ":", "；", "：")) else separator for clause in clauses]
+    return "".join(map(str.__add__, clauses, separators)) + translations[-1]
 
 
 def _judge_translations(pairs: Sequence[tuple[Attempt, GuardedTranslation]]) -> list[GuardedTranslation]:

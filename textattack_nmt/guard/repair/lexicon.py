@@ -6,6 +6,8 @@ from functools import cache, cached_property, lru_cache
 from itertools import islice
 from math import inf, log
 
+import regex
+import wordfreq
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
@@ -14,14 +16,15 @@ from textattack_nmt.text.noise.types.accent import remove_accents
 
 # The most frequent words, which are also found at a distance of two edits, as anagrams and without their accents.
 INDEXED_WORD_COUNT = 60_000
-# The frequency of a dictionary word that the frequency list lacks, and of any word if there is no list.
-UNLISTED_LOG_FREQUENCY, UNIFORM_LOG_FREQUENCY = log(2e-8), log(1e-5)
+# The frequency of a dictionary word that the frequency list lacks.
+UNLISTED_LOG_FREQUENCY = log(2e-8)
 # A frequency list has typos, and a dictionary has gaps. Above this frequency a string is a word in any case.
 COMMON_LOG_FREQUENCY = log(2e-5)
 FUNCTION_WORD_LOG_FREQUENCY = log(5e-4)
 NOVEL_WORD_LOG_RATE = log(0.01)
 MIN_COMPOUND_PART_LENGTH, COMPOUND_PART_LOG_FREQUENCY = 5, log(1e-6)
 NGRAM_ORDER, NGRAM_SMOOTHING = 4, 4.0
+_WORD = regex.compile(r"[\p{L}\p{M}']+")
 
 
 class Lexicon:
@@ -31,13 +34,11 @@ class Lexicon:
         self.profile = profile
         self.frequency_list: str = profile.get_section("guard").get("frequency_list", profile.language)
         self.has_open_compounds: bool = profile.get_section("guard").get("has_open_compounds", False)
+        self.has_frequencies = self.frequency_list in wordfreq.available_languages()
 
     @cached_property
     def frequencies(self) -> dict[str, float]:
-        import wordfreq
-
-        has_list = self.frequency_list in wordfreq.available_languages()
-        return wordfreq.get_frequency_dict(self.frequency_list) if has_list else {}
+        return wordfreq.get_frequency_dict(self.frequency_list) if self.has_frequencies else {}
 
     def create_key(self, word: str) -> str:
         return self.profile.lowercase_text(word).casefold().replace("’", "'")
@@ -47,9 +48,7 @@ class Lexicon:
         """Return the log frequency of ``word`` in any case, or ``-inf`` if neither source has it."""
         if frequency := self.frequencies.get(self.create_key(word)):
             return log(frequency)
-        if not self.profile.is_word(word):
-            return -inf
-        return UNLISTED_LOG_FREQUENCY if self.frequencies else UNIFORM_LOG_FREQUENCY
+        return UNLISTED_LOG_FREQUENCY if self.profile.is_word(word) else -inf
 
     def is_word(self, word: str) -> bool:
         return self.profile.is_word(word) or (len(word) > 2 and self.get_log_frequency(word) > COMMON_LOG_FREQUENCY)
@@ -78,8 +77,7 @@ class Lexicon:
     def find_neighbours(self, word: str) -> set[str]:
         """Return the lower-case words within one edit of ``word``, and more distant ones if it is no word itself."""
         key = self.create_key(word)
-        is_listed = self.frequencies.__contains__ if self.frequencies else self.profile.is_word
-        keys = set(filter(is_listed, self._generate_single_edits(key)))
+        keys = self.frequencies.keys() & self._generate_single_edits(key)
         keys.update(self._similar_words.get(remove_accents(key), ()))
         if not self.is_word(word):
             keys.update(self._similar_words.get(compute_anagram_key(key), ()))
@@ -118,12 +116,11 @@ class Lexicon:
 
     @cached_property
     def _indexed_words(self) -> list[str]:
-        return [word for word in islice(self.frequencies, INDEXED_WORD_COUNT) if word.replace("'", "").isalpha()]
+        return list(filter(_WORD.fullmatch, islice(self.frequencies, INDEXED_WORD_COUNT)))
 
     @cached_property
     def _alphabet(self) -> str:
-        counts = Counter("".join(self._indexed_words[:5000]) or "".join(self.profile.keyboard))
-        return "".join(letter for letter in counts if letter not in ".'")
+        return "".join(set("".join(self._indexed_words[:5000])) - {"'"})
 
     @cached_property
     def _words_by_length(self) -> dict[int, list[str]]:

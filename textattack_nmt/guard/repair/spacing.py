@@ -22,8 +22,7 @@ WORD_PAIR_MARGIN = 4.0
 def repair_spacing(drafts: Sequence[Draft], context: RepairContext) -> None:
     for draft in drafts:
         draft.apply_repairs("spacing", _find_punctuation_edits(draft, context))
-        if context.profile.has_dictionary:
-            draft.apply_repairs("spacing", _join_split_words(draft, context))
+        draft.apply_repairs("spacing", _join_split_words(draft, context))
 
 
 def _find_punctuation_edits(draft: Draft, context: RepairContext) -> Iterator[Edit]:

@@ -31,6 +31,8 @@ def find_unsupported_repairs(profile: LanguageProfile) -> dict[str, str]:
     if profile.language in UNSUPPORTED_LANGUAGES:
         return dict.fromkeys(word_repairs, "the masked LM does not cover the language")
     reasons = {}
+    if not load_lexicon(profile).has_frequencies:
+        reasons = dict.fromkeys(("spacing", "spelling"), "the language has no frequency list")
     if not profile.get_words("guard", "contractions", "elisions"):
         reasons["apostrophes"] = "the profile lists no contractions or elisions"
     if not abbreviations.load_expansions(profile):
