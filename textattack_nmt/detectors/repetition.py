@@ -16,6 +16,7 @@ from textattack_nmt.languages.profile import get_profile
 # Loops inside a word, or of digits or symbols, which the token comparison does not see.
 _CHARACTER_LOOP = re.compile(r"(\S.{0,11}?)\1{4,}")
 MIN_CHARACTER_LOOP_LENGTH = 16
+STRETCHED_LETTER = re.compile(r"([^\W\d_])\1{3,}", re.IGNORECASE)
 # Characters that carry about as much as one word, in a language without spaces.
 CHARACTERS_PER_WORD = 2
 MAX_PERIOD = 60
@@ -37,7 +38,7 @@ class RepetitionDetector(RuleDetector):
         loop = find_loop(example.translation, self.languages.target)
         if loop.severity < 2 and (span := find_doubled_phrase(example.source, example.translation, self.languages)):
             loop = Loop(2.0, span, (span[0], len(example.translation.rstrip())))
-        if not loop.severity:
+        if not loop.severity or _renders_stretched_letter(example, loop):
             return None
         # A source that repeats itself may be translated with somewhat more repetition than it has.
         severity = max(0.0, loop.severity - 2 * find_loop(example.source, self.languages.source).severity)
@@ -45,6 +46,13 @@ class RepetitionDetector(RuleDetector):
         return self.create_detection(
             scale_score(severity, 1), f"The translation repeats {unit}, and the source does not.", None, loop.span
         )
+
+
+def _renders_stretched_letter(example: TranslationExample, loop: Loop) -> bool:
+    """Whether ``loop`` is one letter, as in "いやぁぁぁぁ", and at most twice as long as the source's "nooOOoo"."""
+    letters = example.translation[slice(*loop.span)].lower()
+    runs = STRETCHED_LETTER.finditer(example.source) if len(set(letters)) == 1 else ()
+    return any(2 * len(run[0]) >= len(letters) for run in runs)
 
 
 @lru_cache(CACHE_SIZE)

@@ -31,7 +31,7 @@ def get_stated_script(tag: str) -> str | None:
 
 
 @cache
-def _compile_foreign_letter(tag: str) -> regex.Pattern[str] | None:
+def compile_foreign_letter(tag: str) -> regex.Pattern[str] | None:
     """Match a letter in none of the scripts of ``tag``. Return None if CLDR does not know the language's scripts."""
     profile = get_profile(tag)
     scripts: set[str | None] = {profile.script}
@@ -52,7 +52,7 @@ def has_wrong_script(source: str, translation: str, tag: str) -> bool:
     script = get_stated_script(tag)
     if script in _CHINESE_ENCODINGS and _has_other_chinese_script(translation, script):
         return True
-    pattern = _compile_foreign_letter(tag)
+    pattern = compile_foreign_letter(tag)
     if pattern is None or not pattern.search("".join(set(translation))):
         return False
     tokens = split_tokens(translation)

@@ -35,14 +35,14 @@ PREFIX_LENGTH = 32
 MIN_IDENTIFIABLE_LENGTH = 20
 # The log-likelihood ratio, per square root of a byte, by which another language must beat the target language.
 MIN_LANGUAGE_MARGIN = 4.0
-_IDENTIFIER = re.compile(r"[a-zA-Z0-9]+(?:[_:./0-9]+[a-zA-Z]+)+|\b[a-z]+[A-Z][a-zA-Z]+")
+_IDENTIFIER = re.compile(r"[a-zA-Z0-9]+(?:[_:./0-9]+[a-zA-Z]+)+|\b[a-z]+[A-Z][a-zA-Z]+|\b[a-z]+[0-9]+")
 # A command-line option, and a command with optional arguments.
 _OPTION = re.compile(r"(?<![\w-])--?[a-zA-Z][\w-]*+")
 _SYNOPSIS = re.compile(
     r"(?m)^(?:\w+:)?[ \t]*+[a-z%][\w%-]*+(?: [a-z-]++){0,3}(?: [(\[](?:-|<)|(?<=[a-z]) \[[a-z]+\]$).*"
 )
 # Part of every identifier, and several times faster to search for.
-_IDENTIFIER_HINT = re.compile(r"[_:./0-9][a-zA-Z]|[a-z][A-Z]")
+_IDENTIFIER_HINT = re.compile(r"[_:./0-9][a-zA-Z]|[a-z][A-Z0-9]")
 _QUOTATION = re.compile(r'"[^"]*"|[“„«「『《][^“”«»「」『』《》]*[”“»」』》]|\([^()]*\)|（[^（）]*）')
 
 
@@ -111,6 +111,11 @@ class UntranslatedDetector(RuleDetector):
         ):
             visible_source = pattern.sub(_mask_match, visible_source) if is_possible else visible_source
         is_common = [not visible_source[start].isupper() for start, _ in find_token_spans(source)]
+        if not is_full_copy:  # The translation may be the side that marks a title.
+            visible_target, spans = _QUOTATION.sub(_mask_match, translation), find_token_spans(translation)
+            for block in blocks:
+                for offset in range(block.size):
+                    is_common[block.a + offset] &= not visible_target[spans[block.b + offset][0]].isupper()
         counts = [sum(is_common[block.a : block.a + block.size]) for block in blocks]
         word_count = (sum(counts) if is_full_copy else max(counts)) / (1 if self.source_profile.is_spaced else 2)
         score = scale_score(word_count, MIN_COPIED_WORDS_OF_FULL_COPY if is_full_copy else MIN_COPIED_WORDS)
