@@ -3,9 +3,6 @@
 import re
 from contextlib import suppress
 
-from ftfy import fix_encoding
-from ftfy.badness import BADNESS_RE
-
 from textattack_nmt.core.records import Detection, Span, TranslationExample
 from textattack_nmt.detectors.base import RuleDetector, create_detection
 from textattack_nmt.detectors.messages import Description, quote_excerpt
@@ -36,7 +33,7 @@ ARTIFACTS = {
 # Every artifact has one of these characters, which are faster to search for.
 _ARTIFACT_HINT = re.compile(r"[\ufffd\x00-\x06\x0e-\x1a\x80-\x9f\\@▁￭<#ĠĊ\[⁇_`~]")
 # UTF-8 that is decoded with a single-byte encoding has non-ASCII characters side by side.
-_MOJIBAKE_HINT = re.compile(r"[\x80-\u05ff\u2010-\u25ff]{2}|Ã ")
+_MOJIBAKE_HINT = re.compile(r"[\x80-\u05ff\u2010-\u25ff](?:[\x80-\u05ff\u2010-\u25ff]|(?<=Ã) )")
 # ftfy accepts a capital before punctuation, but no word has one between small letters.
 _LATIN_MOJIBAKE = re.compile(r"[ÃÄÅ](?<=[a-z].)[\x80-\xbf\u2013-\u2122](?=[a-z])")
 # The legacy encodings with which UTF-8 is mistaken, and that ftfy does not undo.
@@ -67,8 +64,11 @@ class CorruptionDetector(RuleDetector):
             return None
         if match := _LATIN_MOJIBAKE.search(text):
             return match.span()
-        if _MOJIBAKE_HINT.search(text) and (match := BADNESS_RE.search(text)) and fix_encoding(text) != text:
-            return match.span()
+        if _MOJIBAKE_HINT.search(text):
+            from ftfy import badness, fix_encoding  # Slow to import.
+
+            if (match := badness.BADNESS_RE.search(text)) and fix_encoding(text) != text:
+                return match.span()
         if encoding := _MULTIBYTE_ENCODINGS.get(self.languages.target or ""):
             with suppress(UnicodeError):
                 decoded = text.encode(encoding).decode()

@@ -8,7 +8,12 @@ from textattack_nmt.core.records import LanguagePair, TranslationExample
 from textattack_nmt.detectors.tokens import CACHE_SIZE, split_tokens
 from textattack_nmt.languages.profile import get_profile
 
-_SCRIPT_WEIGHTS = [(re.compile(key), value) for key, value in get_profile(None).get_section("length_weights").items()]
+# A pattern that starts with a character class, and not with a repetition, is searched for several times faster.
+_SCRIPT_WEIGHTS = [
+    (re.compile(f"{letter}{letter}*"), weight)
+    for letter, weight in get_profile(None).get_section("length_weights").items()
+]
+_DENSE_LETTER = re.compile(r"[^\x00-\u058f]")
 # Added to both lengths, since the ratio of short texts varies widely.
 SMOOTHING_LENGTH = 15
 _DIGIT = re.compile(r"\d")
@@ -18,8 +23,8 @@ _DIGIT = re.compile(r"\d")
 def measure_length(text: str) -> float:
     letters = "".join(split_tokens(text))
     length = float(len(letters) + len(_DIGIT.findall(text)))
-    if letters and not letters.isascii() and max(letters) >= "\u0590":
-        length += sum((weight - 1) * len(pattern.findall(letters)) for pattern, weight in _SCRIPT_WEIGHTS)
+    if not letters.isascii() and _DENSE_LETTER.search(letters):
+        length += sum((weight - 1) * len("".join(pattern.findall(letters))) for pattern, weight in _SCRIPT_WEIGHTS)
     return length
 
 

@@ -9,7 +9,6 @@ from textattack_nmt.detectors.messages import describe_mismatch
 from textattack_nmt.detectors.quantities.conflicts import find_conflicts
 from textattack_nmt.detectors.quantities.extraction import Certainty, Quantity, find_quantities
 from textattack_nmt.detectors.quantities.matching import has_counterpart
-from textattack_nmt.detectors.quantities.numerals import NUMERAL
 from textattack_nmt.detectors.tokens import split_tokens
 from textattack_nmt.languages.profile import get_profile
 
@@ -17,6 +16,7 @@ from textattack_nmt.languages.profile import get_profile
 # form that is not recognized, so it counts only if another number replaces it.
 FULLY_SPELLED_LANGUAGES = frozenset("en de fr es it pt nl ro ru pl sv da zh ja".split())
 MAX_USUALLY_SPELLED = 100
+_DIGIT = re.compile(r"\d")
 
 
 class NumberDetector(RuleDetector):
@@ -58,10 +58,8 @@ class NumberDetector(RuleDetector):
     def _has_nothing_required(self, example: TranslationExample) -> bool:
         """A fast test that holds for most pairs: neither text has a digit, and the source has no number word."""
         number_words = get_profile(self.languages.source).numbers.significant_tokens
-        return (
-            not NUMERAL.search(example.source)
-            and not NUMERAL.search(example.translation)
-            and number_words.isdisjoint(split_tokens(example.source))
+        return not _DIGIT.search(example.source + example.translation) and number_words.isdisjoint(
+            split_tokens(example.source)
         )
 
 

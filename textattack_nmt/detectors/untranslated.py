@@ -1,17 +1,17 @@
 """``untranslated``: the translation copies the source, or is in another language or script."""
 
 import re
-from functools import cache
+from collections.abc import Sequence
 from itertools import pairwise
 
 from babel import Locale
-from py3langid.langid import MODEL_FILE, LanguageIdentifier
 from rapidfuzz.distance import Indel
 
 from textattack_nmt.core.errors import UnsupportedError
 from textattack_nmt.core.languages import get_english_name
 from textattack_nmt.core.records import Detection, Span, TranslationExample
-from textattack_nmt.detectors.base import DetectorContext, RuleDetector, scale_score, select_worst
+from textattack_nmt.detectors.base import THRESHOLD, DetectorContext, RuleDetector, scale_score, select_worst
+from textattack_nmt.detectors.identifier import load_identifier
 from textattack_nmt.detectors.messages import quote_excerpt
 from textattack_nmt.detectors.scripts import has_wrong_script
 from textattack_nmt.detectors.short_copies import needs_translation
@@ -42,7 +42,7 @@ _SYNOPSIS = re.compile(
     r"(?m)^(?:\w+:)?[ \t]*+[a-z%][\w%-]*+(?: [a-z-]++){0,3}(?: [(\[](?:-|<)|(?<=[a-z]) \[[a-z]+\]$).*"
 )
 # Part of every identifier, and several times faster to search for.
-_IDENTIFIER_HINT = re.compile(r"[_:./0-9][a-zA-Z]|[a-z][A-Z0-9]")
+_IDENTIFIER_HINT = re.compile(r"[_:./0-9A-Z](?:(?<![A-Z])[a-zA-Z]|(?<=[a-z][A-Z0-9]))")
 _QUOTATION = re.compile(r'"[^"]*"|[“„«「『《][^“”«»「」『』《》]*[”“»」』》]|\([^()]*\)|（[^（）]*）')
 
 
@@ -57,14 +57,22 @@ class UntranslatedDetector(RuleDetector):
         self.source_profile, self.target_profile = map(get_profile, (self.languages.source, self.languages.target))
         self.label = str(self.target_profile.identifier_label)
 
-    def detect_error(self, example: TranslationExample) -> Detection | None:
+    def detect_errors(self, examples: Sequence[TranslationExample]) -> list[Detection]:
+        prefixes = [mask_protected_spans(example.translation)[:PREFIX_LENGTH] for example in examples]
+        labels = load_identifier().identify_languages(prefixes)
+        return [self.detect_error(example, label) for example, label in zip(examples, labels, strict=True)]
+
+    def detect_error(self, example: TranslationExample, prefix_label: str | None = None) -> Detection:
+        """``prefix_label`` is the language of the first ``PREFIX_LENGTH`` characters of the translation, if known."""
         copy = self._detect_copy(example) or self.no_error
         if copy.is_error:
             return copy
-        error = self._detect_short_copy(example) or self._detect_other_language(example) or self.no_error
-        return (
-            error if error.is_error else select_worst(copy, error, self._detect_other_script(example) or self.no_error)
-        )
+        error = self._detect_short_copy(example)
+        if not error and prefix_label != self.label:
+            error = self._detect_other_language(example)
+        if not (error and error.is_error):
+            error = self._detect_other_script(example) or error
+        return select_worst(copy, error) if error else copy
 
     def _detect_short_copy(self, example: TranslationExample) -> Detection | None:
         source, translation = example.source, example.translation
@@ -100,9 +108,13 @@ class UntranslatedDetector(RuleDetector):
         if not blocks:
             return None
         is_full_copy = sum(block.size for block in blocks) >= FULL_COPY_FRACTION * len(target_tokens)
-        # Names are meant to be copied. So are titles and quotations, unless they are the whole text.
-        visible_source = source if is_full_copy else _QUOTATION.sub(_mask_match, source)
         is_headline = source.isupper() or (is_full_copy and len(source_tokens) > 5 and _is_title_case(source))
+        # Names are meant to be copied. So are titles and quotations, unless they are the whole text.
+        source_spans = find_token_spans(source)
+        starts = (start for block in blocks for start, _ in source_spans[block.a : block.a + block.size])
+        if not is_headline and all(source[start].isupper() for start in starts):
+            return None
+        visible_source = source if is_full_copy else _QUOTATION.sub(_mask_match, source)
         visible_source = lowercase_text(visible_source) if is_headline else visible_source
         for pattern, is_possible in (
             (_SYNOPSIS, "[" in source or "(-" in source),
@@ -110,7 +122,7 @@ class UntranslatedDetector(RuleDetector):
             (_IDENTIFIER, _IDENTIFIER_HINT.search(source)),
         ):
             visible_source = pattern.sub(_mask_match, visible_source) if is_possible else visible_source
-        is_common = [not visible_source[start].isupper() for start, _ in find_token_spans(source)]
+        is_common = [not visible_source[start].isupper() for start, _ in source_spans]
         if not is_full_copy:  # The translation may be the side that marks a title.
             visible_target, spans = _QUOTATION.sub(_mask_match, translation), find_token_spans(translation)
             for block in blocks:
@@ -126,14 +138,13 @@ class UntranslatedDetector(RuleDetector):
         target_span = join_token_spans(translation, first.b, last.b + last.size)
         copied_text = translation[slice(*target_span)]
         is_one_compound = not any(map(str.isspace, copied_text)) and self.source_profile.is_spaced
-        if is_one_compound or _load_identifier().classify(copied_text)[0] == self.label:
+        if is_one_compound or load_identifier().identify_languages([copied_text]) == [self.label]:
             return None
         return self._report_copy(0.5 + score / 2, example, source_span, target_span)
 
     def _detect_other_language(self, example: TranslationExample) -> Detection | None:
-        identifier = _load_identifier()
         text = mask_protected_spans(example.translation)
-        if len(text) < MIN_IDENTIFIABLE_LENGTH // 2 or identifier.classify(text[:PREFIX_LENGTH])[0] == self.label:
+        if len(text) < MIN_IDENTIFIABLE_LENGTH // 2:
             return None
         # Names and terms that come from the source say nothing about the language.
         source_tokens = set(split_tokens(example.source))
@@ -143,16 +154,15 @@ class UntranslatedDetector(RuleDetector):
         text = " ".join(text.split())
         if len("".join(split_tokens(text)).encode()) < MIN_IDENTIFIABLE_LENGTH:
             return None
-        if identifier.classify(text)[0] in self.target_profile.similar_languages:
+        scores = load_identifier().compute_log_likelihoods(text)
+        label = max(scores, key=scores.__getitem__)
+        # zxx: no linguistic content
+        if label in self.target_profile.similar_languages or self.label not in scores or label == "zxx":
             return None
-        ranking = identifier.rank(text)
-        label, log_likelihood = ranking[0]
-        target_log_likelihood = dict(ranking).get(self.label)
-        if target_log_likelihood is None or label == "zxx":  # zxx: no linguistic content
-            return None
-        margin = (log_likelihood - target_log_likelihood) / len(text.encode(errors="replace")) ** 0.5
+        margin = (scores[label] - scores[self.label]) / len(text.encode(errors="replace")) ** 0.5
+        if (score := scale_score(margin, MIN_LANGUAGE_MARGIN)) < THRESHOLD:
+            return Detection(self.error_type, score)
         message = f"The translation is not in {get_english_name(self.label)}; it reads as {get_english_name(label)}."
-        score = scale_score(margin, MIN_LANGUAGE_MARGIN)
         return self.create_detection(score, message, None, (0, len(example.translation)))
 
 
@@ -163,8 +173,3 @@ def _mask_match(match: re.Match[str]) -> str:
 
 def _is_title_case(text: str) -> bool:
     return " ".join(word for word in text.split() if len(word) > 3).istitle()
-
-
-@cache
-def _load_identifier() -> LanguageIdentifier:
-    return LanguageIdentifier.from_model_file(MODEL_FILE)

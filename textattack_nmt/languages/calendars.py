@@ -70,7 +70,7 @@ def find_solar_dates(text: str, tag: str | None) -> Iterator[tuple[Span | None, 
 
     Without a day, the dates are the first and the last of the month.
     """
-    months = (get_profile(tag).get_section("quantities").get("solar_months") or "").split()
+    months = get_profile(tag).get_section("quantities").get("solar_months", "").split()
     for match in re.finditer(rf"(?:\b(\d\d?) )?\b({'|'.join(months)})\b", text) if months else ():
         index = months.index(match[2])
         days = [int(match[1])] if match[1] else [1, 29]

@@ -9,7 +9,7 @@ from typing import Any
 import regex
 from babel import Locale
 
-from textattack_nmt.languages.scripts import lowercase_text, select_token_pattern
+from textattack_nmt.languages.scripts import find_tokens, lowercase_text
 
 _RANGE = (*range(101), *range(200, 1000, 100))
 # Bounds the backtracking over the ways to split a compound into number words.
@@ -64,7 +64,7 @@ def create_number_vocabulary(
     ordinals: dict[str, int] = {}
     for value in _RANGE:
         for is_ordinal, spelling in _spell_number(value, language):
-            if tokens := _split_tokens(spelling):
+            if tokens := find_tokens(spelling):
                 (ordinals if is_ordinal else cardinals).setdefault(" ".join(tokens), value)
     for phrase in [phrase for phrase, value in cardinals.items() if value == 100]:  # "one hundred"
         cardinals.setdefault(phrase.rpartition(" ")[2], 100)
@@ -75,7 +75,7 @@ def create_number_vocabulary(
     scales = dict(_read_scales(locale) if locale else ()) | section.get("scales", {})
     months, weekdays = (_read_names(locale, field) if locale else {} for field in ("months", "days"))
     for index, name in locale.months["format"]["abbreviated"].items() if locale else ():
-        if len(tokens := _split_tokens(name)) == 1 and len(tokens[0]) > 2 and tokens[0] not in months:
+        if len(tokens := find_tokens(name)) == 1 and len(tokens[0]) > 2 and tokens[0] not in months:
             implied_numbers.setdefault(tokens[0], []).append(index)
     numerals = [phrase for phrase, value in cardinals.items() if value != 1 or not section.get("one_is_article")]
     phrases = (*numerals, *ordinals, *scales, *section.get("words", "").split())
@@ -88,10 +88,6 @@ def create_number_vocabulary(
 def get_spellings(value: int, language: str | None) -> frozenset[str]:
     """Return every cardinal, ordinal and year form of ``value``, in lower case."""
     return frozenset(spelling for _, spelling in _spell_number(value, language))
-
-
-def _split_tokens(text: str) -> list[str]:
-    return select_token_pattern(text).findall(lowercase_text(text))
 
 
 @cache
@@ -123,7 +119,7 @@ def _read_scales(locale: Locale) -> Iterator[tuple[str, float]]:
     for patterns_by_plural in locale.compact_decimal_formats.values():
         for patterns in patterns_by_plural.values():
             for magnitude, pattern in patterns.items():
-                tokens, zero_count = _split_tokens(pattern.pattern), pattern.pattern.partition(";")[0].count("0")
+                tokens, zero_count = find_tokens(pattern.pattern), pattern.pattern.partition(";")[0].count("0")
                 # A single Latin letter is as often a unit.
                 if len(tokens) == 1 and zero_count and not (len(tokens[0]) == 1 and tokens[0].isascii()):
                     yield tokens[0], int(magnitude) / 10 ** (zero_count - 1)
@@ -135,5 +131,5 @@ def _read_names(locale: Locale, field: str) -> dict[str, int]:
         tokens[0]: index
         for widths in getattr(locale, field).values()
         for index, name in widths["wide"].items()
-        if len(tokens := _split_tokens(name)) == 1 and not any(map(str.isdigit, name))
+        if len(tokens := find_tokens(name)) == 1 and not any(map(str.isdigit, name))
     }

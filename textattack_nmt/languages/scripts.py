@@ -12,6 +12,7 @@ _LETTER = rf"[[\p{{L}}\p{{M}}]--[{UNSPACED_SCRIPTS}]]"
 _TOKEN = regex.compile(rf"{_LETTER}+|[[{UNSPACED_SCRIPTS}]&&\p{{L}}]\p{{M}}*", regex.V1)
 # Finds the same tokens several times faster in text without combining marks or unspaced scripts.
 _ALPHABETIC_TOKEN = re.compile(r"[^\W\d_²³¹¼-¾]+")
+_ASCII_TOKEN_TABLE = bytes(code if bytes([code]).isalpha() else ord(" ") for code in range(256)).lower()
 _COMPLEX_CHARACTER = re.compile(r"[^\x00-\u02ff\u0370-\u0482\u1e00-\u206f€]")
 
 
@@ -24,6 +25,9 @@ def lowercase_text(text: str) -> str:
     return text.replace("İ", "i").lower()
 
 
-def select_token_pattern(text: str) -> re.Pattern[str] | regex.Pattern[str]:
-    """Return a pattern for the tokens of ``text``: runs of letters, and single letters in unspaced scripts."""
-    return _ALPHABETIC_TOKEN if text.isascii() or not _COMPLEX_CHARACTER.search(text) else _TOKEN
+def find_tokens(text: str) -> list[str]:
+    """Return the lower-case runs of letters in ``text``. In unspaced scripts each letter is a token."""
+    if text.isascii():
+        return text.encode().translate(_ASCII_TOKEN_TABLE).decode().split()
+    text = lowercase_text(text)
+    return (_TOKEN if _COMPLEX_CHARACTER.search(text) else _ALPHABETIC_TOKEN).findall(text)

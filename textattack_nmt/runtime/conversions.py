@@ -1,4 +1,4 @@
-"""The on-disk cache of models converted for CTranslate2. This module does not import torch."""
+"""The on-disk cache of models converted to a format that loads or runs faster. This module does not import torch."""
 
 import os
 import shutil
@@ -17,16 +17,16 @@ MAX_CACHED_CONVERSIONS = 8
 CHECKSUM_FILE = "checksum"
 
 
-def get_cache_directory() -> Path:
-    return Path(os.environ.get("NMT_ATTACK_CACHE") or platformdirs.user_cache_dir("textattack-nmt")) / "ctranslate2"
+def get_cache_directory(library: str = "ctranslate2") -> Path:
+    return Path(os.environ.get("NMT_ATTACK_CACHE") or platformdirs.user_cache_dir("textattack-nmt")) / library
 
 
 @contextmanager
-def open_cached_conversion(key: str, convert: Callable[[Path], None]) -> Iterator[Path]:
+def open_cached_conversion(key: str, convert: Callable[[Path], None], library: str = "ctranslate2") -> Iterator[Path]:
     """Yield the locked directory of the conversion ``key``. ``convert`` writes a missing or damaged one first."""
-    root = get_cache_directory()
+    root = get_cache_directory(library)
     root.mkdir(parents=True, exist_ok=True)
-    directory = root / xxhash.xxh3_128_hexdigest(f"{key} {version('ctranslate2')}".encode())
+    directory = root / xxhash.xxh3_128_hexdigest(f"{key} {version(library)}".encode())
     temporary_directory = root / "temporary"
     with FileLock(root / ".lock"):
         shutil.rmtree(temporary_directory, ignore_errors=True)

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import lru_cache
-from itertools import pairwise, product
+from itertools import compress, count, pairwise, product
 from typing import NamedTuple
 
-from textattack_nmt.core.languages import get_base_language
 from textattack_nmt.detectors.quantities import numerals
 from textattack_nmt.detectors.quantities.signs import read_sign
 from textattack_nmt.detectors.quantities.units import NO_UNIT, UnitMatch, find_rate_units, find_units
@@ -23,7 +22,7 @@ from textattack_nmt.detectors.tokens import (
 from textattack_nmt.languages import calendars
 from textattack_nmt.languages.measures import UNITS, convert_value
 from textattack_nmt.languages.numbers import NumberVocabulary
-from textattack_nmt.languages.profile import get_profile
+from textattack_nmt.languages.profile import LanguageProfile, get_profile
 
 MAX_PHRASE_TOKENS = 4
 _ROMAN_NUMERAL = re.compile(r"[IVXL](?<![A-Za-z].)[IVXL]*(?=(?:e|ème)?\b)")
@@ -78,24 +77,24 @@ class _Term(NamedTuple):
 @lru_cache(CACHE_SIZE)
 def find_quantities(text: str, tag: str | None, is_source: bool = False) -> list[Quantity]:
     """Return the quantities outside protected spans. Callers must not modify the result, which is cached."""
-    language = get_base_language(tag)
-    vocabulary, masked_text = get_profile(language).numbers, mask_protected_spans(text)
-    lowercase = lowercase_text(masked_text)
-    terms = list(_find_digit_terms(lowercase, get_profile(tag).decimal_separator))
+    profile, masked_text = get_profile(tag), mask_protected_spans(text)
+    base_profile, lowercase = get_profile(profile.language), lowercase_text(masked_text)
+    terms = list(_find_digit_terms(lowercase, profile.decimal_separator))
     others = list(_find_symbols(masked_text))
-    if get_profile(language).has_han_numerals:
+    if base_profile.has_han_numerals:
         terms += _find_han_terms(lowercase)
         for match in calendars.FIRST_ERA_YEAR.finditer(text):
             terms.append(_Term(Quantity(*match.span(), [1], Certainty.PROBABLE, is_spelled=True)))
-    terms += _find_word_terms(text, vocabulary, language, others)
+    terms += _find_word_terms(text, base_profile, others)
     quantities = _merge_terms(sorted(terms, key=lambda term: term.quantity.start), lowercase)
     has_half = any(0.5 in other.values for other in others)
     for quantity in quantities:
         quantity.is_time = _TIME_SUFFIX.match(lowercase, quantity.end) is not None
         quantity.unit = find_units(masked_text, quantity.start, quantity.end, tag)
-        quantity.rate_unit = find_rate_units(masked_text, quantity.unit, tag)
-        quantity.sign = read_sign(masked_text, quantity.start, quantity.end, quantity.unit, tag, language)
-        _restrict_parts(quantity, lowercase, get_profile(tag).decimal_separator)
+        if quantity.unit.units or not quantity.is_spelled:
+            quantity.rate_unit = find_rate_units(masked_text, quantity.unit, tag)
+            quantity.sign = read_sign(masked_text, quantity.start, quantity.end, quantity.unit, tag)
+            _restrict_parts(quantity, lowercase, profile.decimal_separator)
         _add_readings(quantity, lowercase, has_half)
         if quantity.values and not quantity.is_measure():
             span = quantity.start, quantity.end
@@ -121,7 +120,7 @@ def _find_digit_terms(text: str, decimal_separator: str | None) -> Iterator[_Ter
 def _find_symbols(text: str) -> Iterator[Quantity]:
     for match in _ROMAN_NUMERAL.finditer(text):
         yield Quantity(*match.span(), [numerals.read_roman_numeral(match[0])], Certainty.OPTIONAL)
-    for match in _FRACTION_CHARACTER.finditer(text):
+    for match in () if text.isascii() else _FRACTION_CHARACTER.finditer(text):
         digits = re.findall(r"\d+", unicodedata.normalize("NFKC", match[0]))
         yield Quantity(*match.span(), [unicodedata.numeric(match[0]), *map(float, digits)], Certainty.OPTIONAL)
 
@@ -141,17 +140,17 @@ def _find_han_terms(text: str) -> Iterator[_Term]:
             yield _Term(Quantity(*match.span(), values, Certainty(is_number), is_spelled=True))
 
 
-def _find_word_terms(
-    text: str, vocabulary: NumberVocabulary, language: str | None, others: list[Quantity]
-) -> list[_Term]:
+def _find_word_terms(text: str, profile: LanguageProfile, others: list[Quantity]) -> list[_Term]:
     """Return the number and scale words, and append implied numbers, months and weekdays to ``others``."""
-    tokens, terms, next_index = split_tokens(text), [], 0
-    for index in [index for index, token in enumerate(tokens) if token in vocabulary.first_tokens]:
+    vocabulary, tokens, terms, next_index = profile.numbers, split_tokens(text), [], 0
+    # Han numerals are read separately.
+    candidates = vocabulary.implied_numbers if profile.has_han_numerals else vocabulary.first_tokens
+    for index in compress(count(), map(candidates.__contains__, tokens)):
         token, spans = tokens[index], find_token_spans(text)
         start, end = spans[index]
         if token in vocabulary.implied_numbers:
             others.append(Quantity(start, end, vocabulary.implied_numbers[token], Certainty.OPTIONAL))
-        if index < next_index or get_profile(language).has_han_numerals:
+        if index < next_index or profile.has_han_numerals:
             continue
         if token in vocabulary.weekdays:
             others.append(Quantity(start, end, [vocabulary.weekdays[token]], Certainty.PROBABLE, "weekday"))

@@ -5,7 +5,8 @@ import unicodedata
 
 # A space or an apostrophe only separates groups of three digits.
 NUMERAL = re.compile(
-    r"(?:(?<![^\s($])\.(?=\d+(?![.\d]\d*\.)))?\d+(?:[.,٫٬．]\d+|(?:[ \xa0\u202f\u2009'’，]|, (?=0\d\d))\d{3}(?!\d))*"
+    r"[.\d](?:(?<!\.)|(?<![^\s($]\.)(?=\d+(?![.\d]\d*\.)))\d*"
+    r"(?:[.,٫٬．]\d+|(?:[ \xa0\u202f\u2009'’，]|, (?=0\d\d))\d{3}(?!\d))*"
 )
 HAN_NUMERAL = re.compile(
     r"[〇零一二两兩三四五六七八九十廿百千万萬亿億兆]+(?:[点點][〇零一二三四五六七八九]+(?![十分]))?"

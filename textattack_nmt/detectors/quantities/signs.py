@@ -15,7 +15,7 @@ _POSSIBLE_SIGN = re.compile(r"[-−–—－‐‑(▲△±][\s\u200e\u200f]?\Z"
 MAX_CUE_DISTANCE = 24
 
 
-def read_sign(text: str, start: int, end: int, unit: UnitMatch, tag: str | None, language: str | None) -> int:
+def read_sign(text: str, start: int, end: int, unit: UnitMatch, tag: str | None) -> int:
     """Return -1 if the number at ``text[start:end]`` is negative, 0 if it may be, and otherwise 1."""
     outer_start, outer_end = (unit.start, unit.end) if unit.units else (start, end)
     prefixes = [text[max(0, position - 8) : position] for position in {start, outer_start}]
@@ -24,7 +24,7 @@ def read_sign(text: str, start: int, end: int, unit: UnitMatch, tag: str | None,
             is_bullet = len(prefix) == 1 and not unit.units
             return -1 if _MINUS_SIGN.search(prefix) and not _RANGE_START.search(prefix) and not is_bullet else 0
     before = lowercase_text(text[max(0, outer_start - MAX_CUE_DISTANCE) : outer_start]).rstrip()
-    minus_words, cues = _load_cues(tag, language)
+    minus_words, cues = _load_cues(tag)
     if unit.has_dimension("temperature"):
         if before.endswith(minus_words):
             # French "moins" is also part of "at least".
@@ -43,8 +43,9 @@ def states_decrease(text: str, tag: str | None) -> bool:
 
 
 @cache
-def _load_cues(tag: str | None, language: str | None) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def _load_cues(tag: str | None) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Return the words that precede a negative number, and the stems of phrases such as "below zero"."""
+    language = get_profile(tag).language
     positive = get_spellings(7, language)
     minus_words = {
         spelling.removesuffix(seven).strip(" \u200b")

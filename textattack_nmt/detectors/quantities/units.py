@@ -51,6 +51,7 @@ class _Index:
     stems: _Table = field(default_factory=dict)
     prefixes: _Table = field(default_factory=dict)
     beginnings: set[str] = field(default_factory=set)
+    prefix_endings: set[str] = field(default_factory=set)
 
 
 def find_units(text: str, start: int, end: int, tag: str | None) -> UnitMatch:
@@ -73,6 +74,8 @@ def find_rate_units(text: str, match: UnitMatch, tag: str | None) -> UnitMatch:
 def _match_prefix(text: str, start: int, end: int, index: _Index) -> UnitMatch:
     offset = max(0, start - MAX_PREFIX_LENGTH)
     window = text[offset:start].rstrip(" \xa0\u202f-−")
+    if window[-2:] not in index.prefix_endings and window[-1:] not in index.prefix_endings:
+        return NO_UNIT
     for position in range(window.rfind(" ") + 1, len(window)):
         if names := index.prefixes.get(window[position:]):
             before = text[max(0, offset + position - 2) : offset + position]
@@ -163,6 +166,7 @@ def _load_index(tag: str | None) -> _Index:
             index.beginnings.update(lowercase[:stop] for stop in range(1, len(lowercase) + 1))
             if name.can_precede:
                 index.prefixes.setdefault(spelling, []).append(name)
+                index.prefix_endings.add(spelling[-2:])
             if name.is_symbol:
                 index.symbols.setdefault(spelling, []).append(name)
             # "5 gb" has a unit, but "5 a" and "5 all" do not.
