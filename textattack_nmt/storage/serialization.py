@@ -1,6 +1,7 @@
-"""The stored form of rows. A key that an earlier release did not write reads as the value in the ``get`` call."""
+"""The stored form of rows. A key that an earlier release did not write reads as its default."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import fields
 from typing import Any
 
 from textattack_nmt.core.records import Accuracy, Detection, Edit, Edits, Row
@@ -100,40 +101,19 @@ def serialize_row(row: Row) -> Record:
     }
 
 
+_ROW_KEYS = tuple(item.name for item in fields(Row))
+_REQUIRED_KEYS = ("index", "source", "translation", "status", "reason")
+# The fields of a row whose stored form has another type.
+_DESERIALIZERS: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(("references", "truncated"), tuple),
+    **dict.fromkeys(("edits", "target_edits"), deserialize_edits),
+    **{key: deserialize_errors for key in _ROW_KEYS if key.endswith("errors")},
+    "weights": lambda weights: tuple(map(tuple, weights)),
+    "accuracy": lambda counts: Accuracy(counts["clean"], counts["adversarial"], counts["tokens"]) if counts else None,
+}
+
+
 def deserialize_row(record: Mapping[str, Any]) -> Row:
-    accuracy = record.get("accuracy")
-    return Row(
-        index=record["index"],
-        source=record["source"],
-        translation=record["translation"],
-        status=record["status"],
-        reason=record["reason"],
-        errors=deserialize_errors(record.get("errors", ())),
-        error_scores=record.get("error_scores", {}),
-        unit_id=record.get("unit_id"),
-        file=record.get("file"),
-        unjudged_reason=record.get("unjudged_reason"),
-        references=tuple(record.get("references", ())),
-        adversarial_source=record.get("adversarial_source", record["source"]),
-        adversarial_translation=record.get("adversarial_translation"),
-        edits=deserialize_edits(record.get("edits", ())),
-        target_edits=deserialize_edits(record.get("target_edits", ())),
-        intended_source=record.get("intended_source"),
-        word_swaps=record.get("word_swaps", False),
-        adversarial_errors=deserialize_errors(record.get("adversarial_errors", ())),
-        new_errors=deserialize_errors(record.get("new_errors", ())),
-        scores=record.get("scores", {}),
-        queries=record.get("queries", 0),
-        words=record.get("words", 0),
-        weights=tuple(map(tuple, record.get("weights", ()))),
-        accuracy=Accuracy(accuracy["clean"], accuracy["adversarial"], accuracy["tokens"]) if accuracy else None,
-        cut=record.get("cut", False),
-        truncated=tuple(record.get("truncated", ())),
-        repeated_translation=record.get("repeated_translation"),
-        repeated_errors=deserialize_errors(record.get("repeated_errors", ())),
-        previous_translation=record.get("previous_translation"),
-        previous_reference=record.get("previous_reference"),
-        previous_clean_translation=record.get("previous_clean_translation"),
-        previous_errors=deserialize_errors(record.get("previous_errors", ())),
-        previous_clean_errors=deserialize_errors(record.get("previous_clean_errors", ())),
-    )
+    values = {key: record[key] for key in _ROW_KEYS if key in record or key in _REQUIRED_KEYS}
+    values |= {key: deserialize(values[key]) for key, deserialize in _DESERIALIZERS.items() if key in values}
+    return Row(**{"references": (), "adversarial_source": record["source"]} | values)
