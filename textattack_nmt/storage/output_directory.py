@@ -9,7 +9,7 @@ from filelock import FileLock
 
 from textattack_nmt.core.errors import InputError
 from textattack_nmt.storage.files import read_json, write_json
-from textattack_nmt.storage.identity import DETECTORS_KEY, FINGERPRINT_KEY, JobIdentity
+from textattack_nmt.storage.identity import DETECTORS_KEY, FINGERPRINT_KEY, JobIdentity, get_library_versions
 
 FORMAT_VERSION, MANIFEST_VERSION = 1, 2
 MANIFEST = "job.json"
@@ -20,6 +20,10 @@ SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 JUDGE_JOURNAL = "judge.jsonl"
 
 type Manifest = dict[str, Any]
+
+
+def create_summary_header(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {"format_version": FORMAT_VERSION, "settings": settings, "versions": get_library_versions()}
 
 
 def check_format_version(stored: Mapping[str, object], path: Path) -> None:

@@ -21,8 +21,7 @@ from textattack_nmt.report.run import create_tables, format_verdicts
 from textattack_nmt.report.spreadsheet import open_spreadsheet
 from textattack_nmt.report.workbook import MAX_FINDING_COUNT, write_workbook
 from textattack_nmt.storage.files import encode_json_line, open_atomic, write_json
-from textattack_nmt.storage.identity import get_library_versions
-from textattack_nmt.storage.output_directory import FORMAT_VERSION, lock_directory
+from textattack_nmt.storage.output_directory import create_summary_header, lock_directory
 from textattack_nmt.storage.results import ROWS, SUMMARY, Results
 from textattack_nmt.storage.serialization import deserialize_row
 from textattack_nmt.storage.shards import ShardedJob
@@ -94,7 +93,7 @@ class ResultWriter:
                     yield row
 
     def _create_summary(self) -> ResultSummary:
-        header = {"format_version": FORMAT_VERSION, "settings": self.settings, "versions": get_library_versions()}
+        header = create_summary_header(self.settings)
         return cast(ResultSummary, header | {"runtime": self.get_runtime_info()} | self.accumulator.create_summary())
 
     def _write_summary(self, rows: Iterable[Row], create_summary: Callable[[], ResultSummary]) -> None:

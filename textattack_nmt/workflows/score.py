@@ -19,8 +19,8 @@ from textattack_nmt.metrics.accumulator import MetricAccumulator
 from textattack_nmt.metrics.gate import evaluate_gate, validate_limits
 from textattack_nmt.metrics.sanity import is_sampled
 from textattack_nmt.metrics.scorer import RowScorer
-from textattack_nmt.storage.identity import get_library_versions, serialize_settings
-from textattack_nmt.storage.output_directory import FORMAT_VERSION
+from textattack_nmt.storage.identity import serialize_settings
+from textattack_nmt.storage.output_directory import create_summary_header
 from textattack_nmt.text.differences import compute_edits
 from textattack_nmt.text.segmentation import find_words
 from textattack_nmt.workflows.detectors import load_detectors
@@ -64,12 +64,7 @@ def score_files(*, progress: bool = True, **options: Any) -> dict[str, Any]:
         for rows in batched(iterate_rows(), BATCH_SIZE):
             accumulator.add_rows(scorer.score_rows(rows))
             bar.update(len(rows))
-    summary = {
-        "format_version": FORMAT_VERSION,
-        "settings": serialize_settings(files, measures, detection),
-        "versions": get_library_versions(),
-        **accumulator.create_summary(),
-    }
+    summary = create_summary_header(serialize_settings(files, measures, detection)) | accumulator.create_summary()
     sample = [row for row in iterate_rows() if is_sampled(row, len(lines))] if gate.is_enabled else []
     return summary | {"gate": evaluate_gate(cast(ResultSummary, summary), sample, languages, gate)}
 
