@@ -25,7 +25,6 @@ from textattack_nmt.engine.searches.cascade import DEFAULT_QUERY_BUDGET
 from textattack_nmt.storage.identity import create_job_identity, hash_path_value, serialize_settings
 from textattack_nmt.storage.results import Results
 from textattack_nmt.workflows.attack_job import JobRunner
-from textattack_nmt.workflows.detectors import load_judge
 from textattack_nmt.workflows.options import add_declared_languages, resolve_output_directory, split_options
 from textattack_nmt.workflows.stock_recipe import StockRecipe, configure_any_recipe
 from textattack_nmt.workflows.victim_checks import METERED_PROBE_SIZE
@@ -61,14 +60,7 @@ def attack_corpus(
     if not all(get_languages(model, victim_config)):
         victim_config = add_declared_languages(victim_config, data)
     corpus = read_corpus(data, *get_languages(model, victim_config), pairs)
-    victim = load_victim(model, victim_config)
-    runner = JobRunner(
-        victim=victim,
-        measures=measures,
-        detection=detection,
-        judge=load_judge(judge, victim.config.device),
-        progress=progress,
-    )
+    runner = JobRunner.from_configs(load_victim(model, victim_config), measures, detection, judge, progress)
     output_directory, owner = resolve_output_directory(out)
     if isinstance(configured, StockRecipe):
         configured.run_job(runner, corpus, output_directory, serialize_settings(data), gate)

@@ -7,11 +7,12 @@ from functools import cached_property
 from itertools import chain, islice
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from textattack_nmt.core.config.base import Config
 from textattack_nmt.core.config.detection import DetectorConfig
 from textattack_nmt.core.config.gate import GateConfig
+from textattack_nmt.core.config.judge import JudgeConfig
 from textattack_nmt.core.config.measure import MeasureConfig
 from textattack_nmt.core.errors import ModelError
 from textattack_nmt.core.records import Pair, Row
@@ -26,7 +27,7 @@ from textattack_nmt.storage.output_directory import Manifest, initialize_output_
 from textattack_nmt.storage.results import SUMMARY, Results, read_finished_rows
 from textattack_nmt.storage.serialization import serialize_row
 from textattack_nmt.storage.shards import SHARD_DIRECTORY, ShardedJob, SizedIterable, create_shard_layout
-from textattack_nmt.workflows.detectors import add_judge, load_detectors
+from textattack_nmt.workflows.detectors import add_judge, load_detectors, load_judge
 from textattack_nmt.workflows.result_writer import ResultWriter
 from textattack_nmt.workflows.victim_checks import (
     METERED_PROBE_SIZE,
@@ -53,6 +54,13 @@ class JobRunner:
     progress: bool = True
     victim_samples: bool | None = None
     is_verified: bool = False  # true if the caller has verified the stored rows of all jobs
+
+    @classmethod
+    def from_configs(
+        cls, victim: BaseVictim, measures: MeasureConfig, detection: DetectorConfig, judge: JudgeConfig, progress: bool
+    ) -> Self:
+        loaded_judge = load_judge(judge, victim.config.device)
+        return cls(victim=victim, measures=measures, detection=detection, judge=loaded_judge, progress=progress)
 
     @property
     def configs(self) -> tuple[Config, ...]:

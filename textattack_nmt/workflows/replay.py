@@ -22,7 +22,6 @@ from textattack_nmt.runtime.files import hash_files
 from textattack_nmt.storage.identity import create_job_identity
 from textattack_nmt.storage.results import ROWS, Results
 from textattack_nmt.workflows.attack_job import JobRunner
-from textattack_nmt.workflows.detectors import load_judge
 from textattack_nmt.wrappers.loading import ModelLike, load_victim
 
 BATCH_SIZE = 64
@@ -58,13 +57,7 @@ def replay(
     victim = load_victim(model, victim_config)
     if [victim.languages.source, victim.languages.target] != [get_base_language(code) for code in languages.values()]:
         raise InputError(f"{saved} holds {'-'.join(map(str, languages.values()))} sentences")
-    runner = JobRunner(
-        victim=victim,
-        measures=measures,
-        detection=detection,
-        judge=load_judge(judge, victim.config.device),
-        progress=progress,
-    )
+    runner = JobRunner.from_configs(victim, measures, detection, judge, progress)
     return replay_results(runner, stored, Path(out), gate)
 
 
