@@ -131,6 +131,7 @@ def test_languages_are_those_that_the_files_declare(write_files):
         ({"a.yml": "a: " + "[" * 50_000}, "limit of 100 levels"),
         ({"a.ftl": "a = " + "{" * 50_000}, "limit of 100 levels"),
         ({"a.xcstrings": "[" * 50_000}, "limit of 100 levels"),
+        ({"a.json": json.dumps({"k" * 501: ["x"]})}, "limit of 500 characters"),
         ({"a.xcstrings": "{}"}, "not a valid string catalog: KeyError 'sourceLanguage'"),
         ({"a.strings": '"a" = "x";\n"b" = "y"\n'}, "line 2: expected an entry"),
         ({"a.stringsdict": "<plist>"}, "not a valid property list"),

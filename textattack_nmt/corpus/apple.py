@@ -32,7 +32,7 @@ def _unescape_string(token: str) -> str:
     def unescape(match: re.Match[str]) -> str:
         return chr(int(match[1], 16)) if match[1] else _ESCAPED_CHARACTERS.get(match[2], match[2])
 
-    return join_surrogates(_ESCAPE.sub(unescape, token[1:-1].replace("\r\n", "\n") if token[0] == '"' else token))
+    return join_surrogates(_ESCAPE.sub(unescape, token[1:-1] if token[0] == '"' else token))
 
 
 def parse_stringsdict(text: str, path: str) -> dict[str, str]:
@@ -40,7 +40,7 @@ def parse_stringsdict(text: str, path: str) -> dict[str, str]:
         document = plistlib.loads(re.sub(r"^<\?xml[^>]*>", "", text).encode(), fmt=plistlib.FMT_XML)
     except (ExpatError, LookupError, ValueError) as error:
         raise InputError(f"{path} is not a valid property list: {summarize_error(error)}") from error
-    texts = flatten_texts(document, "", path)
+    texts = flatten_texts(document, path).items()
     return {
         key.removesuffix(".NSStringLocalizedFormatKey"): value for key, value in texts if not key.endswith("TypeKey")
     }

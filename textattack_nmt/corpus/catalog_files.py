@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from textattack_nmt.core.errors import InputError, summarize_error
+from textattack_nmt.core.errors import InputError
 from textattack_nmt.corpus.apple import parse_string_catalog, parse_strings, parse_stringsdict
 from textattack_nmt.corpus.catalogs import Catalog, create_catalog
 from textattack_nmt.corpus.json_files import parse_json
-from textattack_nmt.corpus.streams import MAX_DEPTH, check_depth, read_text
+from textattack_nmt.corpus.streams import MAX_DEPTH, check_depth, join_surrogates, read_text
 
+_PROPERTY_LINE = re.compile(r"\s*+(?:[#!].*|((?:[^\\\n]++|\\[\s\S])*+))", re.ASCII)
+_PROPERTY = re.compile(r"((?:[^\\=:\s]++|\\.)*+)\s*+[=:]?\s*+(.*)", re.ASCII)
+_PROPERTY_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "f": "\f"}
 _YAML_NON_TEXT = re.compile(r"|~|null|true|false|:\w+|[-+]?[\d.]+")
 
 
@@ -20,7 +23,7 @@ def read_catalogs(path: str, file_format: str, encoding: str) -> list[Catalog]:
 
         units = read_xml_units(path, encoding, None)
         return [Catalog(path, {str(unit.id): unit.variants[0][1] for unit in units})]
-    text = read_text(path, encoding)
+    text = re.sub("\r\n?", "\n", read_text(path, encoding))
     match file_format:
         case "json":
             return [create_catalog(parse_json(text, path), path)]
@@ -29,7 +32,7 @@ def read_catalogs(path: str, file_format: str, encoding: str) -> list[Catalog]:
         case "properties":
             return [Catalog(path, _parse_properties(text, path))]
         case "fluent":
-            return [Catalog(path, dict(_parse_fluent(re.sub("\r\n?", "\n", text), path)))]
+            return [Catalog(path, dict(_parse_fluent(text, path)))]
         case "strings":
             return [Catalog(path, parse_strings(text, path))]
         case "stringsdict":
@@ -77,12 +80,19 @@ def _convert_scalar(value: Any) -> Any:
 
 
 def _parse_properties(text: str, path: str) -> dict[str, str]:
-    import javaproperties
+    """Follow ``java.util.Properties.load``. The javaproperties package takes quadratic time on continued lines."""
 
-    try:
-        return javaproperties.loads(text)
-    except ValueError as error:
-        raise InputError(f"{path} is not a valid properties file: {summarize_error(error)}") from error
+    def unescape(match: re.Match[str]) -> str:
+        if match[1] == "u":
+            raise InputError(f"{path} is not a valid properties file: \\u needs four hexadecimal digits")
+        return chr(int(match[1][1:], 16)) if len(match[1]) > 1 else _PROPERTY_ESCAPES.get(match[1], match[1])
+
+    texts = {}
+    for line in filter(None, _PROPERTY_LINE.findall(text)):
+        if entry := _PROPERTY.match(re.sub(r"\\\n[ \t\f]*|(\\.)", r"\1", line)):
+            key, value = (re.sub(r"\\(u[0-9A-Fa-f]{4}|.)", unescape, part) for part in entry.groups())
+            texts[join_surrogates(key)] = join_surrogates(value)
+    return texts
 
 
 def _parse_fluent(text: str, path: str) -> Iterator[tuple[str, str]]:

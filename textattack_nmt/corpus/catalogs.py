@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from textattack_nmt.core.errors import InputError
@@ -13,8 +14,8 @@ from textattack_nmt.corpus.streams import check_depth
 from textattack_nmt.corpus.units import Unit, convert_units
 from textattack_nmt.text.messages.plurals import CATEGORIES, get_plural_categories, is_count_optional
 
-# Each key repeats the keys above it, so their length is limited.
-MAX_PREFIX_LENGTH = 1000
+# Each key repeats the keys above it, so the memory grows with the product of these two.
+MAX_PREFIX_LENGTH, MAX_STRING_COUNT = 500, 500_000
 # Browser extensions and FormatJS wrap each string in an object with its description.
 TEXT_FIELDS = ("message", "defaultMessage")
 WRAPPER_FIELDS = {*TEXT_FIELDS, "description", "placeholders", "id"}
@@ -48,11 +49,19 @@ def create_catalog(document: Any, path: str) -> Catalog:
         and is_language_label(key)
     ):
         language, document = key, document[key]
-    return Catalog(path, dict(flatten_texts(document, "", path)), language if isinstance(language, str) else "")
+    return Catalog(path, flatten_texts(document, path), language if isinstance(language, str) else "")
 
 
-def flatten_texts(value: Any, key: str, path: str, depth: int = 0) -> Iterator[tuple[str, str]]:
-    """Yield each string of ``value`` under a key such as ``menu.items[0]``."""
+def flatten_texts(document: Any, path: str) -> dict[str, str]:
+    """Return each string of ``document`` under a key such as ``menu.items[0]``."""
+    items = _iterate_texts(document, "", path, 0)
+    texts = dict(islice(items, MAX_STRING_COUNT))
+    if next(items, None):
+        raise InputError(f"{path} has more than the limit of {MAX_STRING_COUNT:,} strings")
+    return texts
+
+
+def _iterate_texts(value: Any, key: str, path: str, depth: int) -> Iterator[tuple[str, str]]:
     check_depth(depth, path)
     if isinstance(value, Mapping) and key and value.keys() <= WRAPPER_FIELDS:
         value = next((value[name] for name in TEXT_FIELDS if isinstance(value.get(name), str)), value)
@@ -65,10 +74,10 @@ def flatten_texts(value: Any, key: str, path: str, depth: int = 0) -> Iterator[t
     elif isinstance(value, Mapping):
         for name, item in value.items():
             if not (name.startswith(("@@", "$schema")) or (name.startswith("@") and isinstance(item, Mapping))):
-                yield from flatten_texts(item, f"{key}.{name}" if key else name, path, depth + 1)
+                yield from _iterate_texts(item, f"{key}.{name}" if key else name, path, depth + 1)
     elif isinstance(value, list):
         for index, item in enumerate(value):
-            yield from flatten_texts(item, f"{key}[{index}]", path, depth + 1)
+            yield from _iterate_texts(item, f"{key}[{index}]", path, depth + 1)
 
 
 def join_catalogs(source: Catalog, targets: Sequence[Catalog], columns: Columns) -> Iterator[Pair]:

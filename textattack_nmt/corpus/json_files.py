@@ -76,8 +76,7 @@ def _convert_catalogs(document: dict[str, Any], path: str, columns: Columns) -> 
     names, score = list(record), columns.score_header(list(record))
     if all(isinstance(value, dict) for value in record.values()) and score >= HeaderScore.BOTH_COLUMNS:
         source, *targets = (
-            Catalog(path, dict(flatten_texts(record[names[index]], "", path)))
-            for index in columns.find_indices(names, path)
+            Catalog(path, flatten_texts(record[names[index]], path)) for index in columns.find_indices(names, path)
         )
         return join_catalogs(source, targets, replace(columns, source=None, references=()))
     has_source_text = columns.score_header([name for name in names if not isinstance(record[name], dict)])
