@@ -76,7 +76,9 @@ FAULTS: dict[str, Fault] = {
 PLURAL_FAULT = "plural form dropped"
 
 
-def load_catalogs(locale_directory: Path, split: str, message_count: int, directory: Path) -> Iterator[Catalog]:
+def load_catalogs(
+    locale_directory: Path, split: str, message_count: int, seed: int, directory: Path
+) -> Iterator[Catalog]:
     """Yield a seeded sample of ``message_count`` messages for each language. The lists of ISO names are omitted."""
     for locale in LOCALES:
         catalogs = []
@@ -86,7 +88,7 @@ def load_catalogs(locale_directory: Path, split: str, message_count: int, direct
                 subprocess.run(["msgunfmt", "--force-po", path, "-o", po_path], check=True, capture_output=True)
                 catalogs.append(list(read_entries(str(po_path), "utf-8")))
         entries = {entry.get_text("msgid"): entry for catalog in catalogs for entry in catalog[1:]}
-        sample = set(map(id, random.Random(0).sample(list(entries.values()), message_count)))
+        sample = set(map(id, random.Random(seed).sample(list(entries.values()), message_count)))
         for header, *catalog_entries in filter(None, catalogs):
             if selected_entries := [entry for entry in catalog_entries if id(entry) in sample]:
                 yield locale, header, selected_entries
@@ -215,6 +217,7 @@ def main() -> None:
     parser.add_argument("--split", choices=("dev", "test"), default="test")
     parser.add_argument("--messages", type=int, default=5000, help="messages in each language")
     parser.add_argument("--faults", type=int, default=100, help="the most faults of each kind")
+    parser.add_argument("--seed", type=int, default=1, help="seed of the sample of messages")
     parser.add_argument("--pofilter", default="pofilter")
     parser.add_argument("--flagged", type=Path, help="write the errors of the unchanged messages here, as JSON Lines")
     parser.add_argument("--missed", type=Path, help="write the faults that the rules miss here, as JSON Lines")
@@ -227,7 +230,7 @@ def main() -> None:
     }
     with tempfile.TemporaryDirectory() as name:
         directory = Path(name)
-        catalogs = list(load_catalogs(args.locale_directory, args.split, args.messages, directory))
+        catalogs = list(load_catalogs(args.locale_directory, args.split, args.messages, args.seed, directory))
         for index, entry in enumerate(entry for _, _, entries in catalogs for entry in entries):
             entry.fields["msgctxt"] = [f"entry{index}"]
         write_catalogs(catalogs, directory / "clean")

@@ -101,6 +101,8 @@ def test_broken_message_is_flagged_and_its_twin_is_not(language, source, transla
         ("en-tr", "Up 1% to 2%", "%1 ile %2 arttı"),
         ("tr-en", "%1 arttı", "Up 1%"),
         ("en-de", "Use smb://server/file.", "Nutze smb://server/Datei."),
+        ("en-de", "where column_name is:", "wobei Spaltenname Folgendes ist:"),
+        ("en-de", "The caf&eacute; isn&#39;t open", "Das Café ist zu"),
         ("en-de", "R&D at AT&T", "Forschung bei AT&T"),
         ("en-de", "F**k that s**t", "Verdammt"),
         ("en-tr", "{g, select, male {He} female {She} other {They}} left", "O gitti"),

@@ -11,7 +11,8 @@ MIN_PROSE_FRACTION = 0.7
 _PLAIN_WORD = re.compile(r"""[(¿¡"'“‘„«]*([^\W\d_]+)(?:['’-][^\W\d_]+)*[)"'”’“»]*[.,;:!?…]*[)"'”’“»]*""")
 _CODE_PUNCTUATION = re.compile(r"[=|\[\]{}^_/\\]|^-+\w")
 _PROGRAM_OUTPUT = re.compile(
-    r"(?<!\d)%[-\d.*]*[a-z]|\w=|=\w|[|\[\t]|\w_\w|(?<!\S)--?[a-z]|\S  +\S.*\n|^  |(?:\w'?, '?\w+){4}"
+    r"(?<!\d)%[-\d.*]*[a-z]|\w=|=\w|[|\[\t]|\w_\w|(?<!\S)--?[a-z]|\w--\w| <[a-z-]+>\W*$|"
+    r"\S  +\S.*\n|^  |(?:\w'?, '?\w+){4}"
 )
 _LIST_ITEM = re.compile(r"\w[\"'”»]?,$")
 

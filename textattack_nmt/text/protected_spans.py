@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from heapq import heappop, heappush
 from typing import NamedTuple
 
 from textattack_nmt.core.errors import InputError
@@ -84,26 +85,29 @@ def _find_builtin_spans(text: str, triggers: frozenset[str], kinds: tuple[str, .
 
 
 def _scan_text(text: str, triggers: frozenset[str], kinds: tuple[str, ...]) -> list[ProtectedSpan]:
-    pattern, group_kinds, prefix_length = _compile_rules(triggers, kinds)
+    """Merge the next match of each rule. One pattern for each combination of rules would take longer to compile."""
+    rules = _select_rules(triggers, kinds)
     trigger_pattern = _ASCII_TRIGGER if text.isascii() else _TRIGGER
     spans: list[ProtectedSpan] = []
-    position = 0
-    while group_kinds and (trigger := trigger_pattern.search(text, position)):
-        match = pattern.search(text, max(position, trigger.start() - prefix_length))
-        if not match:
-            break
-        position = match.end()
-        spans.append(ProtectedSpan(match.start(), position, group_kinds[(match.lastindex or 1) - 1]))
+    position, candidates = 0, [(-1, index, 0) for index in range(len(rules))]
+    while candidates and (trigger := trigger_pattern.search(text, position)):
+        while candidates and candidates[0][0] < position:
+            _, index, _ = heappop(candidates)
+            pattern, _, prefix_length = rules[index]
+            if match := pattern.search(text, max(position, trigger.start() - prefix_length)):
+                heappush(candidates, (match.start(), index, match.end()))
+        if candidates:
+            start, index, position = candidates[0]
+            spans.append(ProtectedSpan(start, position, rules[index][1]))
     return spans
 
 
 @lru_cache(maxsize=4096)
-def _compile_rules(triggers: frozenset[str], kinds: tuple[str, ...]) -> tuple[re.Pattern[str], list[str], int]:
-    """Return one pattern for the rules that can match, the kind of each group, and the longest prefix of a span."""
+def _select_rules(triggers: frozenset[str], kinds: tuple[str, ...]) -> list[tuple[re.Pattern[str], str, int]]:
+    """Return the pattern, the kind and the longest prefix of each rule that can match."""
     classes = {DIGIT_TRIGGER if item.isdigit() else item if item.isascii() else EMOJI_TRIGGER for item in triggers}
     rules = [rule for rule in SPAN_RULES if rule.kind in kinds and not classes.isdisjoint(rule.triggers)]
-    prefix_length = max((MAX_PREFIX_LENGTHS.get(rule.kind, sys.maxsize) for rule in rules), default=0)
-    return re.compile("|".join(f"({rule.pattern})" for rule in rules)), [rule.kind for rule in rules], prefix_length
+    return [(re.compile(rule.pattern), rule.kind, MAX_PREFIX_LENGTHS.get(rule.kind, sys.maxsize)) for rule in rules]
 
 
 def _remove_overlaps(spans: list[ProtectedSpan]) -> list[ProtectedSpan]:

@@ -15,7 +15,7 @@ from textattack_nmt.languages.profile import get_profile
 from textattack_nmt.text.messages.choices import find_syntax_spans, parse_message
 from textattack_nmt.text.messages.markup import KNOWN_TAGS, UNTRANSLATABLE_END, UNTRANSLATABLE_START, Tag, parse_tag
 
-# Punctuation differs between languages, and so do the entities that encode it. "&amp;" may become the word "and".
+# Letters and punctuation are text, even as entities. "&amp;" may become the word "and".
 _PUNCTUATION = frozenset("\"'‘’“”„«»–—…\xa0\u202f&")
 _QT_ARGUMENT = re.compile(r"%L?(\d+|n)")
 _NAMED_PERCENT = re.compile(r"%(?:\{|[A-Z_][A-Z0-9_]+%$)")
@@ -50,7 +50,7 @@ def find_items(text: str) -> tuple[Item, ...]:
         key = content = text[start:end]
         if (start in syntax_starts and content != "#") or content in (UNTRANSLATABLE_START, UNTRANSLATABLE_END):
             continue
-        if kind == "entity" and (key := html.unescape(content)) in _PUNCTUATION:
+        if kind == "entity" and ((key := html.unescape(content)) in _PUNCTUATION or key.isalpha()):
             continue
         if kind == "markup" and (content[0] not in "<[" or content == "["):
             kind = "markdown"

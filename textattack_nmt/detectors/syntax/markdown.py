@@ -17,7 +17,11 @@ _CAMEL_CASE = re.compile(r"(?<![^\W_])[a-zß-ÿ]{2,}+(?:[A-Z][a-zß-ÿ]++)++")
 _REFERENCE_LINK = re.compile(r"(?<![\w\]])\[\w[^\[\]\n]{0,300}+(\]\[[\w -]{1,80}+\])")
 # What a usage line or an example asks the reader to fill in is translated: FILE_NAME, [file_name], /path/to/file.
 _METAVARIABLE = re.compile(r"(?i:path.to|example|foo|\b(?:my|your|some)[_-]?(?:file|dir))|^[a-z]{2}_[A-Z]{2}$")
+# A synopsis, or the definition of one of its terms, as in "where column_name is:".
+_GRAMMAR = re.compile(r"(?i)^usage:|\[-\w+ \w+_|\b(?:is|are|be|one of(?: the following)?):\s*$")
 _USAGE = re.compile(r"(?<!\w)--?[A-Za-z]|[Uu]sage:|\n")
+# Every code span has one of these, which are faster to search for.
+_CODE_HINT = re.compile(r"[`<\\/_.(-](?:(?<![.(-])|(?<=\.)[a-z]|(?<=\()\)|(?<=-)(?<!\w-)[A-Za-z-])")
 _CODE_KINDS = tuple(kind for kind in PROTECTED_KINDS if kind not in ("number", "emoji"))
 
 
@@ -53,6 +57,8 @@ def check_camel_case(example: TranslationExample, languages: LanguagePair) -> It
 
 def check_code(example: TranslationExample, languages: LanguagePair) -> Iterator[Description]:
     source, translation = example.source, example.translation
+    if not _CODE_HINT.search(source):
+        return
     spans = {
         source[start:end]: (start, end)
         for start, end, kind in find_protected_spans(source, _CODE_KINDS)
@@ -91,5 +97,7 @@ def _is_metavariable(code: str, source: str, start: int) -> bool:
     if code[0] in "`-\\" or source[start - 1 : start] == ">":
         return False
     if _is_identifier(code) and (code == source.strip() or source[start - 1 : start] in ("[", "<", "=", "{")):
+        return True
+    if _is_identifier(code) and _GRAMMAR.search(source):
         return True
     return bool(_METAVARIABLE.search(code) or (code.isupper() and _USAGE.search(source)))

@@ -45,7 +45,12 @@ def check_directives(example: TranslationExample, languages: LanguagePair) -> It
     missing = [item for key, item in expected.items() if key not in actual]
     added = [item for key, item in actual.items() if key not in expected and key not in other]
     if metadata.is_count_optional and len(missing) == 1 and not added:
-        is_count = len(expected) == 1 or str(missing[0].type)[-1] in "du" or is_count_name(str(missing[0].argument))
+        is_count = (
+            missing[0].argument == len(expected)
+            or len(expected) == 1
+            or str(missing[0].type)[-1] in "du"
+            or is_count_name(str(missing[0].argument))
+        )
         missing = [] if is_count else missing
     if "%%" in source and "%" in translation and "%%" not in translation and not is_format:
         missing += [item for item in source_directives if item.type == "%"]
