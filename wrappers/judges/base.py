@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from textattack_nmt.core.records import Translation
-from textattack_nmt.detectors.judges import prompt, replies
-from textattack_nmt.detectors.judges.base import JudgeRequest, Verdict
+from textattack_nmt.detectors.judges import prompt
+from textattack_nmt.detectors.judges.base import DEFAULT_THRESHOLD, JudgeRequest, Verdict
 
 type ReplyCallback = Callable[[JudgeRequest, Translation], None]
 
@@ -30,10 +30,12 @@ class ChatJudgeModel:
     """What the backends that run an LLM share."""
 
     error_types = tuple(prompt.CATEGORIES.values())
-    default_threshold = replies.DEFAULT_THRESHOLD
+    default_threshold = DEFAULT_THRESHOLD
 
     def describe_identity(self) -> list[object]:
         return [prompt.get_system_prompt(is_comparison=True), prompt.create_reply_schema(is_comparison=True)]
 
     def parse_reply(self, request: JudgeRequest, reply: Translation) -> Verdict:
-        return replies.parse_reply(request, reply)
+        from textattack_nmt.detectors.judges.replies import parse_reply  # Imports pydantic, which is slow.
+
+        return parse_reply(request, reply)

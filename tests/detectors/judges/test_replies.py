@@ -8,10 +8,9 @@ from hypothesis import strategies as st
 
 from tests.judge_replies import create_error, format_reply
 from textattack_nmt.core.records import Translation
-from textattack_nmt.detectors.judges.base import JudgeRequest, Verdict
+from textattack_nmt.detectors.judges.base import DEFAULT_THRESHOLD, JudgeRequest, Verdict
 from textattack_nmt.detectors.judges.prompt import create_messages, create_reply_schema
 from textattack_nmt.detectors.judges.replies import (
-    DEFAULT_THRESHOLD,
     TRUNCATED_REPLY,
     UNKNOWN_SPAN,
     UNREADABLE_REPLY,

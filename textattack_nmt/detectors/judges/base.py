@@ -6,6 +6,9 @@ from typing import Protocol
 
 from textattack_nmt.core.records import Span
 
+# Of an LLM: the lowest with at most 5% false alarms on the development rows of benchmarks/judge_quality.py.
+DEFAULT_THRESHOLD = 0.88
+
 
 @dataclass(frozen=True, slots=True)
 class JudgeRequest:

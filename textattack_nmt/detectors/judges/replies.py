@@ -11,8 +11,6 @@ from textattack_nmt.core.records import Span, Translation, escape_control_charac
 from textattack_nmt.detectors.judges.base import Annotation, JudgeRequest, Verdict
 from textattack_nmt.detectors.judges.prompt import CATEGORIES
 
-# The lowest with at most 5% false alarms on the development rows of benchmarks/judge_quality.py.
-DEFAULT_THRESHOLD = 0.88
 MAX_MESSAGE_LENGTH = 400
 # A reply with a lower quality and no verifiable error contradicts itself.
 MIN_UNEXPLAINED_QUALITY = 50
