@@ -113,11 +113,11 @@ SPAN_RULES = (
 # The most characters that precede the first trigger of a span, as in "-€ 5". Other kinds have no limit.
 MAX_PREFIX_LENGTHS = {"placeholder": 0, "markup": 1, "entity": 0, "handle": 0, "emoji": 1, "number": 3}
 
-# Four characters count only as in ".com", "0.2.1", "()", " :count", "--" and " -f".
+# Four characters count only as in ".com", "0.2.1", "()", "](", " :count", "--" and " -f".
 # A leading character class is the fastest scan, and one of ASCII characters alone is a table lookup.
 _ASCII_TRIGGERS = r"<_`\[&/@{%$#\\0-9.(:\-"
 _TRIGGER_CONTEXT = (
-    r"(?:(?<![.(:-])|(?<=:)(?<!\w:)(?=[a-z])|(?<=\.)(?=[A-Za-z]{2}|\d{1,3}\.\d)|(?<=\()(?=\))"
+    r"(?:(?<![.(:-])|(?<=:)(?<!\w:)(?=[a-z])|(?<=\.)(?=[A-Za-z]{2}|\d{1,3}\.\d)|(?<=\()(?=\))|(?<=\]\()"
     r"|(?<=-)(?=-)|(?<=-)(?<!\w-)(?=[A-Za-z]))"
 )
 ASCII_TRIGGER = f"[{_ASCII_TRIGGERS}]{_TRIGGER_CONTEXT}"

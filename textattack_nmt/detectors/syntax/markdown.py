@@ -21,7 +21,7 @@ _METAVARIABLE = re.compile(r"(?i:path.to|example|foo|\b(?:my|your|some)[_-]?(?:f
 _GRAMMAR = re.compile(r"(?i)^usage:|\[-\w+ \w+_|\b(?:is|are|be|one of(?: the following)?):\s*$")
 _USAGE = re.compile(r"(?<!\w)--?[A-Za-z]|[Uu]sage:|\n")
 # Every code span has one of these, which are faster to search for.
-_CODE_HINT = re.compile(r"[`<\\/_.(-](?:(?<![.(-])|(?<=\.)[a-z]|(?<=\()\)|(?<=-)(?<!\w-)[A-Za-z-])")
+_CODE_HINT = re.compile(r"[`<\\/_.(:-](?:(?<![.(:-])|(?<=\.)[a-z]|(?<=\()\)|(?<=[:-])(?<!\w.)[A-Za-z-])")
 _CODE_KINDS = tuple(kind for kind in PROTECTED_KINDS if kind not in ("number", "emoji"))
 
 
