@@ -128,7 +128,7 @@ class MessageStep:
 
     def _restore_accelerator(self, accelerator: str, translations: Sequence[str]) -> str:
         """Mark the same letter if the translation has it, and otherwise its first letter."""
-        (marker, letter), text = accelerator, translations[0]
+        marker, letter, text = accelerator[0], accelerator[1], translations[0]
         if not self.target.is_cased:
             end = len(text.rstrip(".…:： "))
             return f"{text[:end]}({marker}{letter.upper()}){text[end:]}"

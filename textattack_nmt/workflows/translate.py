@@ -81,8 +81,9 @@ def translate_lines(
                     log.write(encode_json_line(record))
                 if record["failure"] and counts.failed <= MAX_PRINTED_FAILURES:
                     warn(f"line {counts.lines} is left empty: {record['failure']}")
-            for file in filter(None, (log, output)):
-                file.flush()
+            if log:
+                log.flush()
+            output.flush()
     return counts
 
 

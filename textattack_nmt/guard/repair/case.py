@@ -91,7 +91,8 @@ def _compute_priors(word: str, context: RepairContext) -> dict[str, float]:
 
 def _choose_forms(drafts: Sequence[Draft], context: RepairContext, lack_case: Sequence[bool]) -> None:
     """Choose each word's form by its prior, and then by the context that these choices give."""
-    slots, pending = [], []
+    slots: list[Slot] = []
+    pending = []
     for draft, lacks_case in zip(drafts, lack_case, strict=True):
         margin = 0.0 if lacks_case else NOISY_MARGIN if draft.is_noisy else CLEAN_MARGIN
         choices = [
