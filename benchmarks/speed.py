@@ -26,13 +26,14 @@ BENCHMARKS = Path(__file__).parent
 LANGUAGES = ["--src-lang", "en", "--tgt-lang", "de"]
 TRIVIAL_VICTIM = ["--command", "cat", *LANGUAGES, "--measure", "none"]
 STOCK_SENTENCE_COUNT = 30
-COMMAND_SIZES = (20, 500, 5000)
+NEW_TESTS = ("injection", "short_input", "quantity", "message", "document")
 ROT13 = "tr a-zA-Z n-za-mN-ZA-M"  # An audit refuses a victim that copies.
 
 
 @dataclass(frozen=True)
 class Measurement:
     seconds: float
+    cpu_seconds: float
     megabytes: float
     stdout: str
 
@@ -51,7 +52,8 @@ def time_process(*arguments: object, python: str = sys.executable, checkout: Pat
         if status:
             stderr.seek(0)
             raise SystemExit(stderr.read())
-    return Measurement(time.perf_counter() - start_time, usage.ru_maxrss / 1024, stdout)
+    seconds, cpu_seconds = time.perf_counter() - start_time, usage.ru_utime + usage.ru_stime
+    return Measurement(seconds, cpu_seconds, usage.ru_maxrss / 1024, stdout)
 
 
 def join_halves(first: str, second: str) -> str:
@@ -169,12 +171,25 @@ class Benchmark:
         plain = self.time_plain_script(directory)
         return print(f"gpu: {utilization:.0f}% busy, {plain.seconds / ours.seconds:.2f} x the batched script ({ours})")
 
+    def time_paired_command(self, name: str, options: list[object], output_directory: Path) -> str:
+        """Return the table cell of one command. An audit omits the tests that release 0.2.0 lacks."""
+        has_output = name not in ("score", "translate")
+        tests = ["--tests", *(f"no-{test}" for test in NEW_TESTS)] * (name == "audit")
+        output = ["--out", output_directory] * has_output
+        process = time_process(BENCHMARKS / "timed_command.py", name, *options, *tests, *output)
+        cell = f"{process.cpu_seconds:.1f} ({float(process.stdout.split()[-1]):.1f})"
+        if not self.arguments.release or name == "translate":
+            return cell
+        output = ["--out", f"{output_directory}-release"] * has_output
+        release = time_process("-m", "textattack_nmt", name, *options, *output, checkout=self.arguments.release)
+        return f"{cell}, {release.cpu_seconds:.1f}"
+
     def measure_commands(self) -> None:
-        """Time each command's own work. The victim is ``cat``, or the tiny preset where gradients are needed."""
+        """Measure each command's own CPU time. The victim is ``cat``, or the tiny preset for gradients."""
         _, model = self.time_command("train", "--preset", "tiny", *LANGUAGES, *self.create_data_options(500))
         white_box = ["--model", model, *LANGUAGES, "--edit", "char", "--max-output-tokens", 16]
         cells: dict[str, list[str]] = defaultdict(list)
-        for size in COMMAND_SIZES:
+        for size in self.arguments.command_sizes:
             source, reference = self.write_files(size)
             data, results = self.create_data_options(size), self.directory / f"run-{size}"
             files = ["--adversarial-source", results / "adversarial.txt", "--translation", reference]
@@ -186,15 +201,14 @@ class Benchmark:
                 "check": ["--source", source, "--translation", reference, *TRIVIAL_VICTIM[2:]],
                 "augment": ["--recipe", "natural", *LANGUAGES, *data],
                 "audit": ["--command", ROT13, *TRIVIAL_VICTIM[2:], "--source", source],
+                "translate": ["--command", ROT13, *LANGUAGES, "--source", source],
                 "train": [*white_box, *data, "--batch-size", 20, "--steps", size // 20, "--measure", "none"],
                 "study": [*white_box, *data, "--seeds", 1],
             }
             for name, options in jobs.items():
-                output = [] if name == "score" else ["--out", self.directory / f"{name}-{size}"]
-                process = time_process(BENCHMARKS / "timed_command.py", name, *options, *output)
-                cells[name].append(f"{process.seconds:.1f} ({float(process.stdout.split()[-1]):.1f})")
+                cells[name].append(self.time_paired_command(name, options, self.directory / f"{name}-{size}"))
                 print(name, size, cells[name][-1], file=sys.stderr, flush=True)
-        headers = ["Seconds: command (function)", *map(str, COMMAND_SIZES)]
+        headers = ["CPU seconds: command (function), release", *map(str, self.arguments.command_sizes)]
         print(tabulate([[name, *row] for name, row in cells.items()], headers), flush=True)
 
     def measure_scaling(self) -> None:
@@ -226,6 +240,7 @@ def main() -> None:
     parser.add_argument("--model", default="google-t5/t5-small", help="a T5 model")
     parser.add_argument("--edit", choices=("lm", "char"), default="lm", help="the edits of attention")
     parser.add_argument("--size", type=int, default=500)
+    parser.add_argument("--command-sizes", type=int, nargs="+", default=(20, 500, 5000))
     parser.add_argument("--release", type=Path)
     parser.add_argument("--textattack-python", default=sys.executable)
     arguments = parser.parse_intermixed_args()

@@ -1,10 +1,10 @@
-"""Runs ``nmt-attack``, and prints the seconds that the command's Python function took as the last line.
+"""Runs ``nmt-attack``, and prints the CPU seconds that the command's Python function took as the last line.
 
 python benchmarks/timed_command.py COMMAND [OPTION ...]
 """
 
+import os
 import sys
-import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -16,9 +16,9 @@ def main() -> int:
     call_workflow, durations = commands.call_workflow, []
 
     def time_workflow(workflow: Callable[..., Any], options: Mapping[str, Any]) -> Any:
-        start_time = time.perf_counter()
+        start_time = sum(os.times()[:4])
         result = call_workflow(workflow, options)
-        durations.append(time.perf_counter() - start_time)
+        durations.append(sum(os.times()[:4]) - start_time)
         return result
 
     commands.call_workflow = time_workflow
