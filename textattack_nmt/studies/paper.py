@@ -18,8 +18,8 @@ from textattack_nmt.engine.recipe import configure_recipe
 from textattack_nmt.metrics.scorer import RowScorer
 from textattack_nmt.report.study import write_study_report
 from textattack_nmt.storage.files import write_json
-from textattack_nmt.storage.identity import create_job_identity, get_library_versions, serialize_settings
-from textattack_nmt.storage.output_directory import FORMAT_VERSION, initialize_output_directory
+from textattack_nmt.storage.identity import create_job_identity, serialize_settings
+from textattack_nmt.storage.output_directory import create_summary_header, initialize_output_directory
 from textattack_nmt.studies.cells import ModelEvaluator
 from textattack_nmt.studies.positions import POSITION_CELLS, summarize_positions
 from textattack_nmt.studies.table2 import ATTACKS, Table2
@@ -105,9 +105,7 @@ def study(
         tasks = table2.create_tasks() | tasks
     run_shared_tasks(tasks, output_directory / ".locks", sentence_count=len(corpus), progress=progress)
     summary: dict[str, Any] = {
-        "format_version": FORMAT_VERSION,
-        "settings": serialize_settings(attack_config, data, config, victim=victim),
-        "versions": get_library_versions(),
+        **create_summary_header(serialize_settings(attack_config, data, config, victim=victim)),
         "signature": evaluator.scorer.get_signatures(corpus.references)["bleu"],
         "sentences": len(corpus),
         **summarize_positions(evaluator),

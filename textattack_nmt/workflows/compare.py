@@ -38,12 +38,8 @@ from textattack_nmt.report.examples import ExampleCollector
 from textattack_nmt.report.page import write_report
 from textattack_nmt.report.plots import plot_curves, plot_trade_off
 from textattack_nmt.storage.files import read_json, write_json
-from textattack_nmt.storage.identity import (
-    create_job_identity,
-    get_library_versions,
-    serialize_settings,
-)
-from textattack_nmt.storage.output_directory import FORMAT_VERSION, initialize_output_directory
+from textattack_nmt.storage.identity import create_job_identity, serialize_settings
+from textattack_nmt.storage.output_directory import create_summary_header, initialize_output_directory
 from textattack_nmt.storage.results import SUMMARY, Results, read_finished_rows
 from textattack_nmt.workflows.attack import create_engine, run_recipe
 from textattack_nmt.workflows.attack_job import JobRunner
@@ -229,9 +225,7 @@ class ComparisonRunner:
         summaries = {name: summarize_runs(items) | {"seconds": seconds[name]} for name, items in runs.items()}
         settings = runner.get_settings() | serialize_settings(self.shared.config) | self.settings
         comparison: dict[str, Any] = {
-            "format_version": FORMAT_VERSION,
-            "settings": settings | {"recipe": [*summaries, *failures], "seeds": self.seed_count},
-            "versions": get_library_versions(),
+            **create_summary_header(settings | {"recipe": [*summaries, *failures], "seeds": self.seed_count}),
             "goal_figure": goal.figure,
             "recipes": summaries,
             "not_run": failures,

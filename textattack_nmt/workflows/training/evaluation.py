@@ -17,8 +17,8 @@ from textattack_nmt.metrics.error_rates import CRITICAL
 from textattack_nmt.metrics.permutation import CorpusScore, compute_ratio, subtract_scores, summarize_difference
 from textattack_nmt.metrics.scorer import RowScorer, has_critical_error
 from textattack_nmt.report.training import SUMMARY, write_hardening_report
-from textattack_nmt.storage.identity import get_library_versions, serialize_settings
-from textattack_nmt.storage.output_directory import FORMAT_VERSION, lock_directory
+from textattack_nmt.storage.identity import serialize_settings
+from textattack_nmt.storage.output_directory import create_summary_header, lock_directory
 from textattack_nmt.text.noise.registry import list_noise_types
 from textattack_nmt.workflows.detectors import load_detectors
 from textattack_nmt.workflows.training.job import TrainingJob
@@ -90,9 +90,9 @@ class Evaluation:
             before = CachedVictim(original) if original else load_victim(None, config)
             after = load_victim(None, replace(config, model=str(directory), revision=None))
             summary = {
-                "format_version": FORMAT_VERSION,
-                "settings": {**settings, **serialize_settings(self.detection, self.measures, victim=before)},
-                "versions": get_library_versions(),
+                **create_summary_header(
+                    {**settings, **serialize_settings(self.detection, self.measures, victim=before)}
+                ),
                 **record,
                 **compare_models(before, after, pairs, scorer, (settings["seed"] + 1) % 2**32),
             }
