@@ -51,3 +51,9 @@ def create_padding_mask(rows: Sequence[Sequence[int]], device: torch.device | No
     """Return (rows, longest): 1 on tokens and 0 on padding."""
     lengths = [len(row) for row in rows]
     return (torch.arange(max(lengths)) < torch.tensor(lengths).unsqueeze(1)).to(device, torch.long)
+
+
+def create_padded_inputs(
+    rows: Sequence[Sequence[int]], pad_token_id: int, device: torch.device | None = None
+) -> dict[str, torch.Tensor]:
+    return {"input_ids": pad_sequences(rows, pad_token_id, device), "attention_mask": create_padding_mask(rows, device)}

@@ -12,7 +12,7 @@ from textattack_nmt.core.errors import InputError
 from textattack_nmt.core.records import Edits, apply_edits
 from textattack_nmt.core.teacher_forcing import TeacherForcingOutput
 from textattack_nmt.runtime.compatibility import freeze_sinusoidal_positions
-from textattack_nmt.runtime.device import create_padding_mask, pad_sequences
+from textattack_nmt.runtime.device import create_padded_inputs
 from textattack_nmt.training.attack import TrainingAttack, configure_training_attack
 from textattack_nmt.training.loop import use_single_device
 from textattack_nmt.training.unpacking import UnpackedRow, unpack_row
@@ -79,8 +79,7 @@ class AdversarialTrainer(Seq2SeqTrainer):
         self._edit_decoder_inputs(decoder_rows, rows, target_edits)
         return {
             **inputs,
-            "input_ids": pad_sequences(sources, tokenizer.pad_token_id),
-            "attention_mask": create_padding_mask(sources),
+            **create_padded_inputs(sources, tokenizer.pad_token_id),
             "decoder_input_ids": torch.tensor(decoder_rows),
         }
 

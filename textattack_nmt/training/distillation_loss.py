@@ -9,7 +9,7 @@ import torch
 from textattack_nmt.core.records import Edits, apply_edits, map_offset
 from textattack_nmt.core.teacher_forcing import TeacherForcingRequest
 from textattack_nmt.engine.context import compute_overlaps
-from textattack_nmt.runtime.device import create_padding_mask, pad_sequences
+from textattack_nmt.runtime.device import create_padded_inputs, pad_sequences
 from textattack_nmt.runtime.kernels import select_output_positions
 from textattack_nmt.training.perturbation import DistillationExample
 from textattack_nmt.wrappers.huggingface.teacher_forcing import EncodedRequest, encode_requests
@@ -44,10 +44,7 @@ def run_forward_pass(
     """
     device, is_seq2seq = base_model.device, base_model.config.is_encoder_decoder
     rows = [item.source.ids if is_seq2seq else item.source.ids + item.decoder_ids[1:] for item in batch]
-    inputs = {
-        "input_ids": pad_sequences(rows, pad_token_id, device),
-        "attention_mask": create_padding_mask(rows, device),
-    }
+    inputs = create_padded_inputs(rows, pad_token_id, device)
     if is_seq2seq:
         inputs["decoder_input_ids"] = pad_sequences([item.decoder_ids for item in batch], pad_token_id, device)
     steps = [

@@ -16,7 +16,7 @@ from transformers import (
     set_seed,
 )
 
-from textattack_nmt.runtime.device import create_padding_mask, pad_sequences
+from textattack_nmt.runtime.device import create_padded_inputs, pad_sequences
 from textattack_nmt.training.examples import ExampleStore
 from textattack_nmt.training.loop import Schedule, create_training_arguments
 from textattack_nmt.training.presets import Preset
@@ -92,8 +92,7 @@ def create_victim_trainer(
             for side in zip(*batch, strict=True)
         )
         return {
-            "input_ids": pad_sequences(sources, PAD_ID),
-            "attention_mask": create_padding_mask(sources),
+            **create_padded_inputs(sources, PAD_ID),
             "decoder_input_ids": pad_sequences([[PAD_ID, *ids[:-1]] for ids in targets], PAD_ID),
             "labels": pad_sequences(targets, IGNORE_INDEX),
         }
@@ -123,11 +122,7 @@ def create_lm_trainer(
 
     def collate_examples(batch: list[str]) -> Batch:
         rows = [[EOS_ID, *encode(text)[:: -1 if reverse else 1], EOS_ID] for text in batch]
-        return {
-            "input_ids": pad_sequences(rows, PAD_ID),
-            "attention_mask": create_padding_mask(rows),
-            "labels": pad_sequences(rows, IGNORE_INDEX),
-        }
+        return create_padded_inputs(rows, PAD_ID) | {"labels": pad_sequences(rows, IGNORE_INDEX)}
 
     set_seed(schedule.seed)
     return Trainer(

@@ -12,7 +12,7 @@ from transformers import GenerationConfig, StoppingCriteria, StoppingCriteriaLis
 from textattack_nmt.runtime.batch_runner import BatchRunner
 from textattack_nmt.runtime.compatibility import IS_TRANSFORMERS_4
 from textattack_nmt.runtime.decoding import DecodingRequest
-from textattack_nmt.runtime.device import create_padding_mask, get_batch_tokens, pad_sequences
+from textattack_nmt.runtime.device import create_padded_inputs, get_batch_tokens
 from textattack_nmt.runtime.kernels import evaluation_mode
 from textattack_nmt.runtime.pretrained import suppress_library_output
 
@@ -140,10 +140,7 @@ class TransformersDecoder:
 
 class Seq2SeqDecoder(TransformersDecoder):
     def create_inputs(self, rows: list[list[int]]) -> tuple[dict[str, Any], int, int]:
-        inputs = {
-            "input_ids": pad_sequences(rows, self.settings.pad_token_id, self.model.device),
-            "attention_mask": create_padding_mask(rows, self.model.device),
-        }
+        inputs = create_padded_inputs(rows, self.settings.pad_token_id, self.model.device)
         return inputs, 1, int(self.settings.forced_bos_token_id is not None)
 
     def decode_batch(self, requests: Sequence[DecodingRequest]) -> list[list[int]]:

@@ -13,7 +13,7 @@ import torch
 
 from textattack_nmt.core.records import Edits, Span, Tokens, apply_edits, map_offset
 from textattack_nmt.core.teacher_forcing import Objective, TeacherForcingOutput, TeacherForcingRequest
-from textattack_nmt.runtime.device import create_padding_mask, pad_sequences
+from textattack_nmt.runtime.device import create_padded_inputs, pad_sequences
 from textattack_nmt.runtime.kernels import compute_argmax, compute_cross_entropy, use_eager_attention
 from textattack_nmt.wrappers.huggingface.prompt_tokenizer import PromptTokenizer
 from textattack_nmt.wrappers.huggingface.tokenizer import TranslationTokenizer, check_token_count
@@ -85,10 +85,8 @@ def collate_batch(
     tokenizer: TranslationTokenizer, batch: Sequence[EncodedRequest], device: torch.device | None = None
 ) -> dict[str, torch.Tensor]:
     """Return an encoder-decoder's inputs and labels."""
-    sources = [item.source.ids for item in batch]
     return {
-        "input_ids": pad_sequences(sources, tokenizer.pad_token_id, device),
-        "attention_mask": create_padding_mask(sources, device),
+        **create_padded_inputs([item.source.ids for item in batch], tokenizer.pad_token_id, device),
         "decoder_input_ids": pad_sequences([item.decoder_ids for item in batch], tokenizer.pad_token_id, device),
         "labels": create_labels(batch, tokenizer.eos_token_id, device),
     }
