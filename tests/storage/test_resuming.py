@@ -94,7 +94,7 @@ def test_an_emptied_augment_shard_is_recomputed(tmp_path, monkeypatch):
 def test_another_job_leaves_the_directory_untouched(tmp_path, change, key):
     run_attack(translate_word_by_word, PAIRS, tmp_path)
     expected = read_files(tmp_path)
-    with pytest.raises(InputError, match=f"different {key}"):
+    with pytest.raises(InputError, match=f"created with {key}="):
         run_attack(translate_word_by_word, out=tmp_path, **{"pairs": PAIRS} | change)
     assert read_files(tmp_path) == expected
 

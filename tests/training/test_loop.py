@@ -57,7 +57,7 @@ def test_a_checkpoint_of_release_0_1_0_resumes(tiny_model, old_directory, monkey
 @pytest.mark.parametrize(("options", "name"), [({}, "protect"), ({"protect": "none", "steps": 7}, "steps")])
 def test_a_checkpoint_of_release_0_1_0_is_refused_under_other_options(tiny_model, old_directory, options, name):
     files = read_files(old_directory)
-    with pytest.raises(InputError, match=f"different {name}"):
+    with pytest.raises(InputError, match=f"created with {name}="):
         train(tiny_model, PAIRS, out=old_directory, **OPTIONS | options)
     assert read_files(old_directory) == files
 

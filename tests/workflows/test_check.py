@@ -57,7 +57,7 @@ def test_a_glossary_adds_its_errors(cli, tmp_path):
     assert [error["type"] for error in last_row["errors"]] == ["glossary"]
     (tmp_path / "terms.csv").write_text("en,de\ninvoice,Faktura\n")
     result = cli(*write_files(tmp_path), "--glossary", tmp_path / "terms.csv", "--out", tmp_path / "out")
-    assert "different glossary" in result.stderr
+    assert "created with glossary=" in result.stderr
 
 
 def test_the_gate_follows_the_error_rate(cli, tmp_path):

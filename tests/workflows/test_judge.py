@@ -146,7 +146,7 @@ def test_the_recipes_of_a_comparison_share_one_judge(tmp_path):
 
     with EndpointServer(create_responder(["fluchtmann"])) as server:
         comparison = run_comparison(server, ["typos", "cascade"])
-        with pytest.raises(InputError, match="different judge"):
+        with pytest.raises(InputError, match="created with judge="):
             run_comparison(server, ["natural"], judge_threshold=0.9)
     assert [summary["new_errors"]["mistranslation"] > 0 for summary in comparison["recipes"].values()] == [True, True]
     assert len({request.prompt for request in server.requests}) == len(server.requests)

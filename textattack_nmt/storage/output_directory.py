@@ -115,8 +115,8 @@ def _check_identity(output_directory: Path, stored: Mapping[str, Any], values: M
         return ", ".join(f"{key}={_format_value(settings.get(key))}" for key in changed_keys[:4])
 
     raise InputError(
-        f"output directory {output_directory} holds a job with a different {', '.join(changed_keys[:4])}: it was "
-        f"created with {format_values(stored)}; got {format_values(values)}; pass those values or choose another --out"
+        f"output directory {output_directory} was created with {format_values(stored)}; got {format_values(values)}; "
+        "pass those values or choose another --out"
     )
 
 
