@@ -8,8 +8,9 @@ from textattack_nmt.detectors.base import RuleDetector, create_detection
 from textattack_nmt.detectors.messages import Description, quote_excerpt
 
 _SPECIAL_TOKEN = (
-    r"</?s>|<(?:unk|UNK|pad|mask|eos|bos|sep|extra_id_\d+|0x[0-9A-F]{2}|(?:start|end)_of_turn)>|</?think>"
-    r"|<[|｜][\w▁]{1,40}[|｜]>|\[(?:UNK|PAD|CLS|SEP|MASK|/?INST)\]|⁇"
+    r"</?s>|< unk >|\bUNK\b|-[LR][RS]B-|</?think>"
+    r"|<(?i:unk|pad|mask|eos|bos|sos|sep|extra_id_\d+|0x[0-9A-F]{2}|(?:start|end)_of_turn)>"
+    r"|<[|｜][\w▁]{1,40}[|｜]>|\[(?:UNK|PAD|CLS|SEP|EOS|BOS|MASK|/?INST)\]|⁇"
 )
 _SCRIPTS = (
     "Latn|Cyrl|Arab|Deva|Han[stg]|Jpan|Grek|Hebr|Thai|Beng|Taml|Telu|Ethi|Armn|Geor|Khmr|Mymr|Gujr|Guru|Knda|Mlym"
@@ -24,18 +25,22 @@ ARTIFACTS = {
     "replacement character": re.compile("\ufffd+"),
     "control character": re.compile(r"[\x00-\x06\x0e-\x1a\x80-\x84\x86-\x9f]"),
     "escape sequence": re.compile(r"\\u[0-9a-fA-F]{4}|(?:\\x[89a-fA-F][0-9a-fA-F]){2}"),
-    "subword marker": re.compile(r"(?<=[^\s@])@@(?!\S)|@-@|▁|￭|</w>|(?<=\S )##(?=[^\W\d_])"),
+    "subword marker": re.compile(r"(?<=[^\s@])@@(?![!-~])|@-@|▁|￭|</w>|(?:(?<=\S )|(?<=[a-z]))##(?=[^\W\d_])"),
     "byte-level subword marker": re.compile(r"(?<=[a-z.,])[ĠĊ]|(?<!\S)Ġ\w+ Ġ\w+ Ġ"),
     "special token": re.compile(_SPECIAL_TOKEN),
     "language tag": re.compile(_LANGUAGE_TAG),
     "code fence": re.compile(r"```|(?m:^~~~\w*$)"),
 }
 # Every artifact has one of these characters, which are faster to search for.
-_ARTIFACT_HINT = re.compile(r"[\ufffd\x00-\x06\x0e-\x1a\x80-\x9f\\@▁￭<#ĠĊ\[⁇_`~]")
+_ARTIFACT_HINT = re.compile(
+    r"[\ufffd\x00-\x06\x0e-\x1a\x80-\x9f\\@▁￭<#ĠĊ\[⁇_`~KB](?:(?<![KB])|(?<=UNK)|(?<=[LR][RS]B))"
+)
+# The Dutch for [PATH] is [PAD].
+_METAVARIABLE = re.compile(r"\[[A-Z]+\]|<(?i:pa(?:d|th))>")
 # UTF-8 that is decoded with a single-byte encoding has non-ASCII characters side by side.
 _MOJIBAKE_HINT = re.compile(r"[\x80-\u05ff\u2010-\u25ff](?:[\x80-\u05ff\u2010-\u25ff]|(?<=Ã) )")
 # ftfy accepts a capital before punctuation, but no word has one between small letters.
-_LATIN_MOJIBAKE = re.compile(r"[ÃÄÅ](?<=[a-z].)[\x80-\xbf\u2013-\u2122](?=[a-z])")
+_LATIN_MOJIBAKE = re.compile(r"[ÃÄÅ](?<=[a-z].)[\x80-\xbf\u2013-\u2122](?=[a-z ])")
 # The legacy encodings with which UTF-8 is mistaken, and that ftfy does not undo.
 _MULTIBYTE_ENCODINGS = {"zh": "gbk", "ja": "cp932"}
 MIN_MULTIBYTE_LENGTH = 4
@@ -53,6 +58,8 @@ class CorruptionDetector(RuleDetector):
                 # One special token in the source does not excuse another.
                 is_itemized = noun in ("special token", "language tag")
                 for match in pattern.finditer(translation):
+                    if _METAVARIABLE.fullmatch(match[0]) and _METAVARIABLE.search(source):
+                        continue
                     if not (match[0].strip() in source if is_itemized else pattern.search(source)):
                         return self._report_artifact(noun, translation, match.span())
                     if not is_itemized:

@@ -5,7 +5,7 @@ import re
 from textattack_nmt.core.records import Detection, TranslationExample
 from textattack_nmt.detectors.base import RuleDetector, create_detection
 from textattack_nmt.detectors.leaked_noise import is_misspelling_copied
-from textattack_nmt.detectors.messages import describe_mismatch
+from textattack_nmt.detectors.messages import describe_mismatch, quote_items
 from textattack_nmt.detectors.quantities.conflicts import find_conflicts
 from textattack_nmt.detectors.quantities.extraction import Certainty, Quantity, find_quantities
 from textattack_nmt.detectors.quantities.matching import has_counterpart
@@ -53,7 +53,20 @@ class NumberDetector(RuleDetector):
             return None
         is_date = all(quantity.kind != "number" for quantity in missing + added) and bool(missing)
         description = describe_mismatch("date" if is_date else "number", example, source_spans, target_spans)
+        if description.missing == description.added and (separator := self._find_misread_separator(description.added)):
+            is_decimal = separator == get_profile(self.languages.target_tag).decimal_separator
+            roles = ("thousands", "decimals") if is_decimal else ("decimals", "thousands")
+            message = (
+                f"The translation copies {quote_items(description.added)} unchanged, which changes the value: "
+                f"“{separator}” separates {roles[0]} in the source's language and {roles[1]} in the translation's."
+            )
+            description = description._replace(message=message)
         return create_detection(self.error_type, 1 - 0.2 / len(source_spans + target_spans), description)
+
+    def _find_misread_separator(self, numerals: tuple[str, ...]) -> str | None:
+        source, target = map(get_profile, (self.languages.source_tag, self.languages.target_tag))
+        match = re.search(r"(?<=\d)[.,](?=\d{3})", " ".join(numerals))
+        return match[0] if match and source.decimal_separator != target.decimal_separator else None
 
     def _has_nothing_required(self, example: TranslationExample) -> bool:
         """A fast test that holds for most pairs: neither text has a digit, and the source has no number word."""

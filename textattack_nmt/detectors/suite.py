@@ -27,7 +27,7 @@ DETECTORS = {
     "leaked_noise": "textattack_nmt.detectors.leaked_noise:LeakedNoiseDetector",
 }
 # Increment when a change to a rule changes verdicts, so that stored results are not mixed with new ones.
-RULES_VERSION = "3"
+RULES_VERSION = "4"
 # Bounds the encoder states that are alive at once, and keeps them in the encoders' caches across detectors.
 CHUNK_SIZE = 128
 

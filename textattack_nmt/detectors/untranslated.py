@@ -13,8 +13,9 @@ from textattack_nmt.core.records import Detection, Span, TranslationExample
 from textattack_nmt.detectors.base import THRESHOLD, DetectorContext, RuleDetector, scale_score, select_worst
 from textattack_nmt.detectors.identifier import load_identifier
 from textattack_nmt.detectors.messages import quote_excerpt
+from textattack_nmt.detectors.prose import is_prose
 from textattack_nmt.detectors.scripts import has_wrong_script
-from textattack_nmt.detectors.short_copies import needs_translation
+from textattack_nmt.detectors.short_copies import is_shared_han_text, needs_translation
 from textattack_nmt.detectors.tokens import (
     find_token_spans,
     join_token_spans,
@@ -137,10 +138,19 @@ class UntranslatedDetector(RuleDetector):
         source_span = join_token_spans(source, first.a, last.a + last.size)
         target_span = join_token_spans(translation, first.b, last.b + last.size)
         copied_text = translation[slice(*target_span)]
+        if is_shared_han_text(copied_text, self.languages):
+            return None
         is_one_compound = not any(map(str.isspace, copied_text)) and self.source_profile.is_spaced
         if is_one_compound or load_identifier().identify_languages([copied_text]) == [self.label]:
             return None
+        if not is_prose(source, self.source_profile, None if is_full_copy else source_span):
+            return None
         return self._report_copy(0.5 + score / 2, example, source_span, target_span)
+
+    def _has_unknown_script(self) -> bool:
+        """Whether the identifier knows the target language only in another script, as it does Punjabi for pa-Arab."""
+        is_variant = get_profile(self.languages.target_tag).script not in (self.target_profile.script, "Hant")
+        return is_variant and load_identifier().labels.count(self.label) < 2
 
     def _detect_other_language(self, example: TranslationExample) -> Detection | None:
         text = mask_protected_spans(example.translation)
@@ -159,9 +169,13 @@ class UntranslatedDetector(RuleDetector):
         # zxx: no linguistic content
         if label in self.target_profile.similar_languages or self.label not in scores or label == "zxx":
             return None
+        if self._has_unknown_script() and label != self.source_profile.identifier_label:
+            return None
         margin = (scores[label] - scores[self.label]) / len(text.encode(errors="replace")) ** 0.5
         if (score := scale_score(margin, MIN_LANGUAGE_MARGIN)) < THRESHOLD:
             return Detection(self.error_type, score)
+        if not is_prose(example.source, self.source_profile):
+            return None
         message = f"The translation is not in {get_english_name(self.label)}; it reads as {get_english_name(label)}."
         return self.create_detection(score, message, None, (0, len(example.translation)))
 

@@ -11,6 +11,8 @@ from textattack_nmt.languages.profile import get_profile
 BUDDHIST_OFFSET = -543
 SOLAR_HIJRI_OFFSET = 621
 _YEAR_RANGES = {BUDDHIST_OFFSET: range(1000, 3000), SOLAR_HIJRI_OFFSET: range(1000, 1600)}
+MAX_ABBREVIATED_YEAR = 2050
+_NUMERIC_SOLAR_DATE = re.compile(r"(?<!\d)[1۱][34۳۴]\d\d/(?P<month>\d\d?)/(?P<day>\d\d?)(?!\d)")
 _ERA_YEAR_RANGE = range(1, 200)
 # The Solar Hijri year starts on one of these days of March.
 _NEW_YEAR_DAYS = (20, 21)
@@ -51,13 +53,30 @@ def read_year(value: float, span: Span, text: str, tag: str | None, is_source: b
             if is_adjacent and not text[era_start].isascii():
                 return _add_offset(value, offset)
             readings += _add_offset(value, offset)
-    era = get_profile(tag).get_section("quantities").get("default_era")
-    if era and era["first_year"] <= value <= era["last_year"]:
-        context = text[max(0, start - 12) : end + 14]
-        if not any(word in context for word in era["other_calendars"].split()):
-            is_year = is_source and text[max(0, start - 12) : start].rstrip().endswith(tuple(era["year_words"].split()))
-            return _add_offset(value, era["offset"]) + ([] if is_year else readings)
+    section = get_profile(tag).get_section("quantities")
+    if text[end : end + 1] == "年" and (initial_offset := section.get("era_initials", {}).get(text[start - 1 : start])):
+        return _add_offset(value, initial_offset)
+    era = section.get("default_era")
+    if not era or any(word in text[max(0, start - 12) : end + 14] for word in era["other_calendars"].split()):
+        return readings
+    is_year = text[max(0, start - 12) : start].rstrip().endswith(_load_year_words(tag))
+    if era["first_year"] <= value <= era["last_year"]:
+        return _add_offset(value, era["offset"]) + ([] if is_year and is_source else readings)
+    if is_year and end - start == 2:  # The year of the last hundred that has these digits.
+        latest_year = MAX_ABBREVIATED_YEAR - era["offset"]
+        readings += _add_offset(latest_year - (latest_year - value) % 100, era["offset"])
     return readings
+
+
+@cache
+def _load_year_words(tag: str | None) -> tuple[str, ...]:
+    """Return the words after which a number is a year of the default era: "year", and the months of that era."""
+    profile = get_profile(tag)
+    section = profile.get_section("quantities")
+    months = section.get("solar_months", "").split()
+    if section["default_era"]["offset"] == BUDDHIST_OFFSET and profile.locale:
+        months = [name for names in profile.locale.months["format"].values() for name in names.values()]
+    return (*section["default_era"]["year_words"].split(), *months)
 
 
 def _add_offset(year: float, offset: int) -> list[float]:
@@ -71,10 +90,13 @@ def find_solar_dates(text: str, tag: str | None) -> Iterator[tuple[Span | None, 
     Without a day, the dates are the first and the last of the month.
     """
     months = get_profile(tag).get_section("quantities").get("solar_months", "").split()
-    for match in re.finditer(rf"(?:\b(\d\d?) )?\b({'|'.join(months)})\b", text) if months else ():
-        index = months.index(match[2])
-        days = [int(match[1])] if match[1] else [1, 29]
+    if not months:
+        return
+    named_dates = re.finditer(rf"(?:\b(?P<day>\d\d?) )?\b(?P<month>{'|'.join(months)})\b", text)
+    for match in (*named_dates, *_NUMERIC_SOLAR_DATE.finditer(text)):
+        index = int(match["month"]) - 1 if match["month"].isdigit() else months.index(match["month"])
+        days = [int(match["day"])] if match["day"] else [1, 29]
         # The first six months have 31 days, and the others 30.
         offsets = [timedelta(30 * index + min(index, 6) + day - 1) for day in days]
         dates = [date(year, 3, day) + offset for year in (2001, 2003) for day in _NEW_YEAR_DAYS for offset in offsets]
-        yield match.span(1) if match[1] else None, match.span(2), dates
+        yield match.span("day") if match["day"] else None, match.span("month"), dates

@@ -11,6 +11,7 @@ from babel import Locale
 
 from textattack_nmt.languages.scripts import find_tokens, lowercase_text
 
+SCALE_STEM_LENGTH = 6
 _RANGE = (*range(101), *range(200, 1000, 100))
 # Bounds the backtracking over the ways to split a compound into number words.
 _MAX_COMPOUND_LENGTH = 64
@@ -35,6 +36,11 @@ class NumberVocabulary:
     def first_tokens(self) -> frozenset[str]:
         tables = (self.cardinals, self.ordinals, self.implied_numbers, self.scales, self.months, self.weekdays)
         return frozenset(phrase.partition(" ")[0] for table in tables for phrase in table)
+
+    @cached_property
+    def scale_stems(self) -> dict[str, float]:
+        """The scales by the beginning that their inflected forms share, such as "milion" in "milionami"."""
+        return {word[:SCALE_STEM_LENGTH]: scale for word, scale in self.scales.items() if scale >= 1000}
 
     @cached_property
     def significant_tokens(self) -> frozenset[str]:

@@ -19,7 +19,7 @@ _CURRENCIES = {
     code: Unit(code, "currency") for code in sorted(list_currencies()) if code[0] != "X" or code in _REGIONAL_CURRENCIES
 }
 _PARENTHESIS = re.compile(r"\s*[(（].*")
-_NAME_SEPARATOR = re.compile(r"[\s・-]+")
+_NAME_SEPARATOR = re.compile(r"[\s\u200b・-]+")
 _HAN = re.compile(r"[\u3400-\u9fff]")
 # English symbols that are more often words.
 _AMBIGUOUS_SYMBOLS = ("in", "c", "st", "tn", "dec", "pt", "d", "a", "b", "cm³")
@@ -45,6 +45,7 @@ def read_unit_names(tag: str | None) -> Iterator[UnitName]:
         for width in ("short", "long"):
             yield from _read_measure_names(locale, width)
         yield from _read_currency_names(locale)
+        yield from _read_inflected_durations(locale)
         for code, symbol in locale.currency_symbols.items():
             if code in _CURRENCIES:
                 yield _create_currency_symbol(symbol, code)
@@ -74,6 +75,16 @@ def _read_measure_names(locale: Locale, width: str) -> Iterator[UnitName]:
             is_symbol = width == "short" and (len(text) <= 4 or not text.isalpha())
             is_certain = not is_degree and (len(text) > 1 or not text.isalpha())
             yield from (UnitName(text, unit, is_symbol, is_certain, text == prefix) for unit in units)
+
+
+def _read_inflected_durations(locale: Locale) -> Iterator[UnitName]:
+    """Unit patterns are in the nominative. Those of relative times, such as "{0} tunnin päästä", have other cases."""
+    for name in ("second", "minute", "hour", "day", "week", "month", "year"):
+        for patterns in locale._data["date_fields"].get(name, {}).values():
+            for pattern in patterns.values():
+                for word in pattern.partition("{0} ")[2].split()[:1]:
+                    if len(word) > 3:
+                        yield UnitName(word, UNITS[name], is_certain=False)
 
 
 @cache
@@ -111,10 +122,11 @@ def _read_currency_names(locale: Locale) -> Iterator[UnitName]:
     noun_index = max(shared_counts, key=lambda index: max(shared_counts[index].values(), default=0))
     nouns = {words[noun_index] for _, words in names}
     unspaced_nouns = _find_unspaced_nouns(locale, [words[0] for _, words in names if len(words) == 1])
+    can_precede = locale._data["currency_unit_patterns"].get("other", "").startswith("{1}")
     for unit, words in names:
         yield UnitName(" ".join(words), unit, is_certain=len(words) > 1)
         shared_nouns = {*nouns.intersection(words), *filter(words[-1].endswith, unspaced_nouns)}
-        yield from (UnitName(noun, unit, is_certain=False) for noun in shared_nouns)
+        yield from (UnitName(noun, unit, False, False, can_precede) for noun in shared_nouns)
 
 
 def _find_unspaced_nouns(locale: Locale, names: list[str]) -> set[str]:

@@ -20,17 +20,20 @@ from textattack_nmt.detectors.tokens import (
     split_tokens,
 )
 from textattack_nmt.languages import calendars
-from textattack_nmt.languages.measures import UNITS, convert_value
-from textattack_nmt.languages.numbers import NumberVocabulary
+from textattack_nmt.languages.measures import CENT, UNITS, convert_value
+from textattack_nmt.languages.numbers import SCALE_STEM_LENGTH, NumberVocabulary
 from textattack_nmt.languages.profile import LanguageProfile, get_profile
 
 MAX_PHRASE_TOKENS = 4
+MAX_DENOMINATOR = 8
 _ROMAN_NUMERAL = re.compile(r"[IVXL](?<![A-Za-z].)[IVXL]*(?=(?:e|ème)?\b)")
 _FRACTION_CHARACTER = re.compile("[¼-¾⅐-⅞²³₂₃Ⅰ-Ⅻ①-⑳]")
 _JOINER = re.compile(r"[ \xa0\u202f-]?(?:(?:and|und|et|y|e|de|și|多|余) ?)?")
 _RANGE_JOINER = re.compile(r" ?(?:[-–~〜～至到]|から| [^\W\d]{1,3} ) ?")
 _ROUND_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d\d0")
 _SCALE_LETTER = re.compile(r" ?([kmb])(?![a-z])")
+_LONG_WORD = re.compile(rf"\s(\w{{{SCALE_STEM_LENGTH}}})\w{{0,7}}\b")
+_IOTATED_SUFFIX = re.compile("['’ʼ][яюєї]")  # Ukrainian "сім’я" is one word.
 _SCALE_LETTERS = {"k": 1e3, "m": 1e6, "b": 1e9}
 _TIME_SUFFIX = re.compile(r" ?(?:[ap]\.? ?m\b|uhr|h\b|h\d|heures?|o['’]clock|[:時时点點시]|час|बजे|horas|uur)")
 # 8.30, 05.03 and 5.3. can be times or dates, and 0.99 cannot.
@@ -95,7 +98,7 @@ def find_quantities(text: str, tag: str | None, is_source: bool = False) -> list
             quantity.rate_unit = find_rate_units(masked_text, quantity.unit, tag)
             quantity.sign = read_sign(masked_text, quantity.start, quantity.end, quantity.unit, tag)
             _restrict_parts(quantity, lowercase, profile.decimal_separator)
-        _add_readings(quantity, lowercase, has_half)
+        _add_readings(quantity, lowercase, has_half, base_profile.numbers)
         if quantity.values and not quantity.is_measure():
             span = quantity.start, quantity.end
             quantity.values[:1] = calendars.read_year(quantity.values[0], span, text, tag, is_source)
@@ -107,6 +110,7 @@ def find_quantities(text: str, tag: str | None, is_source: bool = False) -> list
         others += [Quantity(*month_span, [month], Certainty.OPTIONAL, "month") for month in {d.month for d in dates}]
         for quantity in quantities:
             quantity.values += {date.day for date in dates if (quantity.start, quantity.end) == day_span}
+            quantity.values += {date.month for date in dates if (quantity.start, quantity.end) == month_span}
     return quantities + others
 
 
@@ -150,7 +154,7 @@ def _find_word_terms(text: str, profile: LanguageProfile, others: list[Quantity]
         start, end = spans[index]
         if token in vocabulary.implied_numbers:
             others.append(Quantity(start, end, vocabulary.implied_numbers[token], Certainty.OPTIONAL))
-        if index < next_index or profile.has_han_numerals:
+        if index < next_index or profile.has_han_numerals or _IOTATED_SUFFIX.match(text, end):
             continue
         if token in vocabulary.weekdays:
             others.append(Quantity(start, end, [vocabulary.weekdays[token]], Certainty.PROBABLE, "weekday"))
@@ -221,7 +225,10 @@ def _continues_number(previous: _Term, term: _Term, text: str) -> bool:
 
 
 def _link_neighbors(quantity: Quantity, following: Quantity, text: str) -> list[Quantity]:
-    """Share the unit of a range such as "2 to 3 inches", and return the sum of terms such as "6 ft 2"."""
+    """Share the unit of a range such as "2 to 3 inches", and return the value of "6 ft 2" or "1/2"."""
+    has_slash = text[quantity.end : following.start] == "/" and quantity.values and following.values
+    if has_slash and 0 < quantity.values[0] < following.values[0] <= MAX_DENOMINATOR:
+        return _link_total(quantity, following, [quantity.values[0] / following.values[0]], following.unit)
     if not quantity.unit.units:
         if following.unit.units and _RANGE_JOINER.fullmatch(text, quantity.end, following.start):
             quantity.unit = UnitMatch(following.unit.units, quantity.start, quantity.end)
@@ -229,13 +236,17 @@ def _link_neighbors(quantity: Quantity, following: Quantity, text: str) -> list[
     if not (quantity.values and following.values and _JOINER.fullmatch(text, quantity.unit.end, following.start)):
         return []
     minor_units = {UNITS["inch"]} if UNITS["foot"] in quantity.unit.units else following.unit.units
+    if not minor_units and quantity.unit.has_dimension("currency"):  # "4 € 50"
+        minor_units = {CENT}
     fractions = {
         convert_value(following.values[0], minor, unit) for minor in minor_units for unit in quantity.unit.units
     }
     values = [round(quantity.values[0] + fraction, 9) for fraction in fractions if fraction and 0 < fraction < 1]
-    if not values:
-        return []
-    total = Quantity(quantity.start, following.end, sorted(values), Certainty.OPTIONAL, unit=quantity.unit)
+    return _link_total(quantity, following, sorted(values), quantity.unit) if values else []
+
+
+def _link_total(quantity: Quantity, following: Quantity, values: list[float], unit: UnitMatch) -> list[Quantity]:
+    total = Quantity(quantity.start, following.end, values, Certainty.OPTIONAL, unit=unit)
     quantity.total = following.total = total
     return [total]
 
@@ -253,7 +264,7 @@ def _restrict_parts(quantity: Quantity, text: str, decimal_separator: str | None
     quantity.parts = []
 
 
-def _add_readings(quantity: Quantity, text: str, has_half: bool) -> None:
+def _add_readings(quantity: Quantity, text: str, has_half: bool, vocabulary: NumberVocabulary) -> None:
     """Add the readings that the surrounding ``text`` allows."""
     end, values = quantity.end, quantity.values
     readings = list(values)
@@ -262,6 +273,8 @@ def _add_readings(quantity: Quantity, text: str, has_half: bool) -> None:
         readings.append(round(values[0] * 1000))
     if match := _SCALE_LETTER.match(text, end):
         readings += [value * _SCALE_LETTERS[match[1]] for value in values]
+    if (match := _LONG_WORD.match(text, end)) and (scale := vocabulary.scale_stems.get(match[1])):
+        readings += [value * scale for value in values]
     if text[end : end + 1] in ("割", "成", "折"):  # Tenths, and a price in tenths.
         readings += [reading for value in values for reading in (value * 10, 100 - value * 10)]
     if has_half:

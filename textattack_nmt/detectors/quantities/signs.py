@@ -11,8 +11,10 @@ from textattack_nmt.languages.profile import get_profile
 # A dash after a number or its unit is a range, and one after a Latin or Cyrillic letter is a hyphen.
 _MINUS_SIGN = re.compile(r"(?<![\d%°℃℉A-Za-zÀ-ɏЀ-ԯ)\]/_.‐-―-])(?<![\d%] )[-−–－][\u200e\u200f]?\Z|−\Z")
 _RANGE_START = re.compile(r"\d ?[^\s\d]{1,3} ?[-–－]\Z")
-_POSSIBLE_SIGN = re.compile(r"[-−–—－‐‑(▲△±][\s\u200e\u200f]?\Z")
+# Hebrew joins a preposition to a number with a hyphen.
+_POSSIBLE_SIGN = re.compile(r"(?<![א-ת])[-−–—－‐‑(▲△±][\s\u200e\u200f]?\Z")
 MAX_CUE_DISTANCE = 24
+_TWO_WORDS = re.compile(r" ([\w-]+) (\w{1,4})\b")
 
 
 def read_sign(text: str, start: int, end: int, unit: UnitMatch, tag: str | None) -> int:
@@ -24,15 +26,24 @@ def read_sign(text: str, start: int, end: int, unit: UnitMatch, tag: str | None)
             is_bullet = len(prefix) == 1 and not unit.units
             return -1 if _MINUS_SIGN.search(prefix) and not _RANGE_START.search(prefix) and not is_bullet else 0
     before = lowercase_text(text[max(0, outer_start - MAX_CUE_DISTANCE) : outer_start]).rstrip()
-    minus_words, cues = _load_cues(tag)
-    if unit.has_dimension("temperature"):
-        if before.endswith(minus_words):
-            # French "moins" is also part of "at least".
-            return 0 if get_profile(tag).get_section("quantities").get("ambiguous_minus") else -1
-        context = before + " " + lowercase_text(text[end : outer_end + MAX_CUE_DISTANCE])
-        if any(cue in context for cue in cues):
-            return -1 if re.match(r" \w+ (?:zero|null|zéro|cero|нуля)", text[outer_end : outer_end + 20]) else 0
-    return 0 if before.endswith(minus_words) or text[end : end + 1] in ("-", "−") else 1
+    after = lowercase_text(text[outer_end : outer_end + MAX_CUE_DISTANCE])
+    (minus_words, cues, zeros), profile = _load_cues(tag), get_profile(tag)
+    is_temperature = unit.has_dimension("temperature")
+    if before.endswith(minus_words):
+        previous_word, last_word = ["", "", *before.split()][-2:]
+        if previous_word in profile.get_words("quantities", "minus_idioms"):  # "au moins" is "at least".
+            return 1
+        # Elsewhere "minus" can be a subtraction, which has many translations.
+        is_sign = last_word in minus_words and previous_word in profile.get_words("quantities", "minus_contexts")
+        return -1 if is_temperature or is_sign else 0
+    if (match := _TWO_WORDS.match(after)) and match[2].startswith(zeros):  # "below zero"
+        return 1 if match[1] in profile.get_words("quantities", "above_zero") else -is_temperature
+    if is_temperature:
+        if not profile.get_words("quantities", "minus_suffixes").isdisjoint(re.findall(r"\w+", after)[:1]):
+            return -1
+        if any(cue in before or cue in after for cue in cues):
+            return 0
+    return 0 if after.lstrip().startswith(("minus", "mínus")) or text[end : end + 1] in ("-", "−") else 1
 
 
 def states_decrease(text: str, tag: str | None) -> bool:
@@ -43,8 +54,8 @@ def states_decrease(text: str, tag: str | None) -> bool:
 
 
 @cache
-def _load_cues(tag: str | None) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Return the words that precede a negative number, and the stems of phrases such as "below zero"."""
+def _load_cues(tag: str | None) -> tuple[tuple[str, ...], ...]:
+    """Return the words that precede a negative number, the stems of phrases such as "below zero", and of "zero"."""
     language = get_profile(tag).language
     positive = get_spellings(7, language)
     minus_words = {
@@ -57,4 +68,5 @@ def _load_cues(tag: str | None) -> tuple[tuple[str, ...], tuple[str, ...]]:
     zeros = {
         zero[: max(3, len(zero) - 1)] for zero in get_spellings(0, language) if len(zero) > 2 or not zero.isascii()
     }
-    return (*minus_words, *stems), (*stems, *zeros)
+    zeros |= get_profile(tag).get_words("quantities", "zero_stems")
+    return (*minus_words, *stems), (*stems, *zeros), tuple(zeros)

@@ -8,7 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from textattack_nmt.detectors.tokens import lowercase_text
-from textattack_nmt.languages.measures import Unit
+from textattack_nmt.languages.measures import UNITS, Unit
 from textattack_nmt.languages.profile import get_profile
 from textattack_nmt.languages.unit_names import UnitName, read_unit_names
 
@@ -17,9 +17,13 @@ MAX_PREFIX_LENGTH = 10
 MIN_STEM_LENGTH = 4
 # An inflected name is its stem and a suffix, which can be as long as the stem allows.
 MAX_SUFFIX_LENGTH = 5
-_SPACE = re.compile("[\xa0\u202f\u2009・-]")
+# Spaces, and the apostrophes and Hebrew abbreviation marks that keyboards replace.
+_VARIANTS = dict.fromkeys("\xa0\u202f\u2009・-", " ") | dict.fromkeys("‘’ʻʼ׳", "'") | {"״": '"'}
+_VARIANT = re.compile(f"[{re.escape(''.join(_VARIANTS))}]")
 _WORD = re.compile(r"[^\s\d.,;:!?()/\"'’“”«»।،。、，]+")
 _SCALE_LETTER = re.compile(r"[kmb] ")
+_ABBREVIATION_DOT = re.compile(r"(?<=[^\W\d])\. \w")  # "5 тыс. руб."
+_ATTACHED_INCH = re.compile(r"(?<=\d)in\b")
 _DECADE = re.compile(r"0s\b")
 _DEGREE_SPACE = re.compile(r"(?<=[°º]) (?=[CF]\b)")
 
@@ -62,6 +66,8 @@ def find_units(text: str, start: int, end: int, tag: str | None) -> UnitMatch:
         return suffix
     # The code in "$5 CAD" narrows the symbol.
     shared_units = prefix.units & suffix.units
+    if not shared_units and text[prefix.start] == "$" and suffix.has_dimension("currency"):  # "$5 MXN"
+        shared_units = suffix.units | prefix.units
     return prefix._replace(units=shared_units, end=suffix.end) if shared_units else prefix
 
 
@@ -87,7 +93,10 @@ def _match_prefix(text: str, start: int, end: int, index: _Index) -> UnitMatch:
 
 
 def _match_suffix(text: str, start: int, end: int, index: _Index) -> UnitMatch:
-    window = _SPACE.sub(" ", text[end : end + MAX_NAME_LENGTH])
+    end += bool(_ABBREVIATION_DOT.match(text, end)) and text[end + 2].islower()
+    window = _normalize_text(text[end : end + MAX_NAME_LENGTH])
+    if _ATTACHED_INCH.match(text, end):
+        return UnitMatch(frozenset([UNITS["inch"]]), start, end + 2)
     offset = len(window) - len(window.lstrip(" "))
     if offset > 1 or _DECADE.match(text, end - 1):
         return NO_UNIT
@@ -147,6 +156,10 @@ def _create_match(names: Iterable[UnitName], start: int, end: int) -> UnitMatch:
     return UnitMatch(frozenset(name.unit for name in names), start, end, any(name.is_certain for name in names))
 
 
+def _normalize_text(text: str) -> str:
+    return _VARIANT.sub(lambda match: _VARIANTS[match[0]], text)
+
+
 def _get_stem(word: str) -> str:
     return word[: max(MIN_STEM_LENGTH, len(word) - 1)]
 
@@ -159,9 +172,15 @@ def _load_index(tag: str | None) -> _Index:
     )
     # Korean attaches particles to a unit.
     index = _Index(not get_profile(tag).has_delimited_words, re.compile("|".join(linkers)))
-    for name in dict.fromkeys(read_unit_names(tag)):
-        text = _SPACE.sub(" ", name.text)
-        for spelling in {text, text.rstrip("."), text.replace(" ", "") if index.is_unspaced else text} - {""}:
+    suffixes, unit_names = get_profile(tag).get_words("quantities", "unit_suffixes"), list(read_unit_names(tag))
+    # These names are too short to have a stem.
+    short_names = {name for name in unit_names if len(name.text) < MIN_STEM_LENGTH and not name.is_symbol}
+    unit_names += [name._replace(text=name.text + end, is_certain=False) for end in suffixes for name in short_names]
+    for name in dict.fromkeys(unit_names):
+        text = _normalize_text(name.text)
+        # Without its dot, a one-letter abbreviation would match the start of any word in a language without spaces.
+        undotted = text if index.is_unspaced and len(text) == 2 else text.rstrip(".")
+        for spelling in {text, undotted, text.replace(" ", "")} - {""}:
             lowercase = lowercase_text(spelling)
             index.beginnings.update(lowercase[:stop] for stop in range(1, len(lowercase) + 1))
             if name.can_precede:
