@@ -1,10 +1,14 @@
 """The labelled sets that the detectors are fitted and measured on, each split into a fitting and a test half."""
 
 import csv
+import gettext
+import gzip
 import json
-import re
+import random
 import zlib
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -24,6 +28,11 @@ NTREX_LANGUAGES = ("de", "fr", "zh", "ja")
 # Every fifth of the first 1,000 lines, since neighbouring lines come from one article.
 NTREX_LINES = range(0, 1000, 5)
 WMT21_TEST_ROWS = 100
+CATALOG_LANGUAGES = ("de", "fr", "es", "cs", "ru", "ja", "zh_CN")
+CATALOG_NAMES = ("apt", "bash", "coreutils", "dpkg", "glib20", "shadow")
+CATALOG_ROWS = 200
+# The good translations of one source that are read, and as many with a major error.
+WMT24_ROWS_PER_LABEL = {"fit": 2, "test": 1}
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,8 @@ class LabelledExample:
     languages: LanguagePair
     example: TranslationExample
     labels: frozenset[str]
+    group: str = ""  # Cross-validation keeps the rows of one document, or else of one source, in one fold.
+    weight: float = 1.0
 
 
 def assign_split(source: str) -> str:
@@ -46,7 +57,7 @@ def create_row(
     dataset: str, languages: tuple[str, str], source: str, translation: str, *labels: str
 ) -> LabelledExample:
     example = TranslationExample(source, translation)
-    return LabelledExample(dataset, assign_split(source), LanguagePair(*languages), example, frozenset(labels))
+    return LabelledExample(dataset, assign_split(source), LanguagePair(*languages), example, frozenset(labels), source)
 
 
 def read_guerreiro(directory: Path) -> Iterator[LabelledExample]:
@@ -77,20 +88,55 @@ def read_ntrex(directory: Path) -> Iterator[LabelledExample]:
             yield create_row("ntrex", ("en", language), sources[index], references[index], "correct")
 
 
-def drop_last_clauses(rows: Iterable[LabelledExample]) -> Iterator[LabelledExample]:
-    """Make an omission from each correct row that has a comma between 50% and 75% of its translation."""
-    for row in rows:
-        translation = row.example.translation
-        commas = [match.start() for match in re.finditer(", |[，、]", translation)]
-        ends = [end for end in commas if 0.5 <= end / len(translation) <= 0.75]
-        if ends and "correct" in row.labels and row.dataset != "guerreiro":
-            example = replace(row.example, translation=translation[: ends[-1]] + translation[-1])
-            yield replace(row, dataset="dropped_clause", example=example, labels=frozenset(["omission"]))
+def read_wmt24_groups(directory: Path) -> Iterator[list[LabelledExample]]:
+    """Yield the good and the major translations of each source and language pair, in a seeded order."""
+    groups = defaultdict(list)
+    with gzip.open(directory / "errors/wmt24.jsonl.gz", "rt", encoding="utf-8") as file:
+        for row in map(json.loads, file):
+            if row["label"] != "minor":
+                groups[row["pair"], row["source"]].append(row)
+    for (pair, source), rows in groups.items():
+        random.Random(pair + source).shuffle(rows)
+        # A third of the documents are for testing, in every language pair alike.
+        split = "fit" if zlib.crc32(rows[0]["document"].encode()) // 2 % 3 else "test"
+        yield [
+            LabelledExample(
+                "wmt24",
+                split,
+                LanguagePair(*pair.split("-")),
+                TranslationExample(source, row["translation"]),
+                frozenset(["correct" if row["label"] == "good" else "major"]),
+                rows[0]["document"],
+            )
+            for row in rows
+        ]
+
+
+def read_wmt24(directory: Path) -> Iterator[LabelledExample]:
+    """Read as many good as major translations of each source, since errors grow with length. Each source weighs 1."""
+    for rows in read_wmt24_groups(directory):
+        good, major = ([row for row in rows if label in row.labels] for label in ("correct", "major"))
+        count = min(len(good), len(major), WMT24_ROWS_PER_LABEL[rows[0].split])
+        yield from (replace(row, weight=1 / count) for row in good[:count] + major[:count])
+
+
+def read_catalogs(directory: Path = Path("/usr/share/locale")) -> Iterator[LabelledExample]:
+    """Read a seeded sample of the software messages that people translated, from the gettext catalogs."""
+    for language in CATALOG_LANGUAGES:
+        messages = {}
+        for name in CATALOG_NAMES:
+            with suppress(FileNotFoundError), (directory / f"{language}/LC_MESSAGES/{name}.mo").open("rb") as file:
+                catalog = gettext.GNUTranslations(file)._catalog  # type: ignore[attr-defined]
+                # A plural's key is a tuple, and a context precedes the character 4.
+                messages |= {key.split("\x04")[-1]: catalog[key] for key in catalog if key and isinstance(key, str)}
+        messages = {source: text for source, text in messages.items() if len(source) < 200}
+        for source in sorted(messages, key=lambda text: zlib.crc32(f"{language} {text}".encode()))[:CATALOG_ROWS]:
+            yield create_row("catalogs", ("en", language.replace("_", "-")), source, messages[source], "correct")
 
 
 def read_fitting_sets(directory: Path) -> list[LabelledExample]:
-    rows = [*read_guerreiro(directory), *read_demetr(directory), *read_ntrex(directory)]
-    return [*rows, *drop_last_clauses(rows)]
+    readers = read_guerreiro, read_demetr, read_ntrex, read_wmt24
+    return [*(row for read_rows in readers for row in read_rows(directory)), *read_catalogs()]
 
 
 def read_wmt21(directory: Path) -> Iterator[LabelledExample]:

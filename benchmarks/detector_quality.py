@@ -1,4 +1,4 @@
-"""Measure the detectors on the test half of the labelled sets.
+"""Measure the detectors on the test split of the labelled sets.
 
 python benchmarks/detector_quality.py DATA_DIRECTORY CACHE_DIRECTORY
 """
@@ -11,6 +11,8 @@ from pathlib import Path
 
 from detector_cache import DiskCachedModelSet, map_by_language
 from detector_data import LabelledExample, read_fitting_sets, read_wmt21
+from detector_noise import read_noisy_rows
+from detector_synthesis import synthesize_errors
 from sklearn.metrics import matthews_corrcoef, roc_auc_score
 
 from textattack_nmt.core.config.detection import DetectorConfig
@@ -18,7 +20,8 @@ from textattack_nmt.core.records import Detection, LanguagePair
 from textattack_nmt.detectors.base import DetectorContext
 from textattack_nmt.detectors.suite import DetectorSuite, assemble_suite
 
-DATASETS = ("guerreiro", "demetr", "ntrex", "wmt21", "dropped_clause")
+SYNTHETIC_DATASETS = ("dropped_clause", "dropped_sentence", "negation_word", "negation_affix", "negation_verb")
+DATASETS = ("wmt24", "guerreiro", "demetr", "ntrex", "catalogs", "wmt21", "noise", *SYNTHETIC_DATASETS)
 
 type Result = tuple[LabelledExample, dict[str, Detection]]
 
@@ -43,7 +46,7 @@ def detect_rows(rows: Sequence[LabelledExample], config: DetectorConfig, cache_d
 
 
 def get_synthetic_type(row: LabelledExample) -> str | None:
-    is_synthetic = row.dataset in ("demetr", "dropped_clause") and "correct" not in row.labels
+    is_synthetic = row.dataset in ("demetr", *SYNTHETIC_DATASETS) and "correct" not in row.labels
     return min(row.labels).removesuffix("_removed") if is_synthetic else None
 
 
@@ -69,6 +72,17 @@ def print_report(dataset: str, results: Sequence[Result]) -> None:
         return
     for label in sorted({label for row, _ in results for label in row.labels}):
         print_flagged_rate(f"{dataset}, {label}", select_results(results, label))
+    if dataset == "noise":
+        counts = Counter(min(row.labels) for row, detections in results if detections["mistranslation"].is_error)
+        print(f"noise, labels of the mistranslation findings: {dict(counts)}")
+    if dataset == "wmt24":
+        labels = ["major" in row.labels for row, _ in results]
+        scores = [max(detection.score for detection in detections.values()) for _, detections in results]
+        print(f"wmt24: AUROC {100 * roc_auc_score(labels, scores):.1f}")
+        for pair in dict.fromkeys(row.languages for row, _ in results):
+            subset = [(row, detections) for row, detections in results if row.languages == pair]
+            for label in ("major", "correct"):
+                print_flagged_rate(f"wmt24, {pair.source}-{pair.target}, {label}", select_results(subset, label))
     if dataset == "guerreiro":
         print_flagged_rate(
             "guerreiro, hallucination or repetition", select_results(results, "hallucination", "repetition")
@@ -93,7 +107,9 @@ def main() -> None:
     parser.add_argument("--negation-model", default="auto")
     arguments = parser.parse_args()
     config = DetectorConfig.from_mapping(vars(arguments))
-    all_rows = [*read_fitting_sets(arguments.data_directory), *read_wmt21(arguments.data_directory)]
+    all_rows = read_fitting_sets(arguments.data_directory)
+    all_rows += [*synthesize_errors(all_rows), *read_wmt21(arguments.data_directory)]
+    all_rows += read_noisy_rows(arguments.data_directory, arguments.cache_directory)
     for dataset in arguments.datasets:
         rows = [row for row in all_rows if row.dataset == dataset and row.split == arguments.split]
         print_report(dataset, detect_rows(rows, config, arguments.cache_directory))

@@ -5,10 +5,10 @@ from functools import cache
 import pytest
 
 from textattack_nmt.core.config.detection import DetectorConfig
-from textattack_nmt.core.records import LanguagePair, TranslationExample
+from textattack_nmt.core.records import Edit, LanguagePair, Translation, TranslationExample
 from textattack_nmt.detectors import model_set
-from textattack_nmt.detectors.calibration import load_classifier
 from textattack_nmt.detectors.suite import create_detector_suite
+from textattack_nmt.metrics.examples import create_attack_example
 
 pytestmark = [pytest.mark.slow, pytest.mark.network]
 
@@ -92,7 +92,7 @@ def test_scores_do_not_depend_on_the_batch():
     batch_suite, single_suite = create_suite.__wrapped__(), create_suite.__wrapped__()
     for example, detections in zip(examples, batch_suite.screen_errors(examples), strict=True):
         expected = [detection.score for detection in single_suite.screen_errors([example])[0].values()]
-        assert [detection.score for detection in detections.values()] == pytest.approx(expected, abs=1e-3)
+        assert [detection.score for detection in detections.values()] == expected
 
 
 def test_verdict_does_not_come_from_the_screening_encoder():
@@ -122,7 +122,74 @@ def test_unsupported_language_is_not_judged_by_models():
     assert suite.get_signature()["models"] == "none"
 
 
-@pytest.mark.parametrize("error_type", ERRORS)
-def test_every_encoder_has_coefficients(error_type):
-    feature_names = [list(load_classifier(error_type, key).weights) for key in model_set.ENCODERS]
-    assert feature_names[1:] == feature_names[:-1]
+def test_limits_of_the_meaning_check_are_stated():
+    assert "--judge" in create_suite().unjudged_types["mistranslation"]
+    assert create_suite().limited_types == {}
+    assert list(create_suite("en", "yo").limited_types) == ["omission", "hallucination"]
+
+
+def test_confirmation_encoder_is_not_loaded_for_a_correct_row():
+    suite = create_suite.__wrapped__()
+    assert find_error_types(suite, "The train is late today.", "Der Zug hat heute Verspätung.") == []
+    assert [key for key, aligner in suite.context.models.aligners.items() if aligner.cache] == ["minilm"]
+
+
+@pytest.mark.parametrize(
+    ("error_type", "language", "source", "correct", "wrong"),
+    [
+        ("negation", "de", "The bridge is unsafe.", "Die Brücke ist gefährlich.", "Die Brücke ist sicher."),
+        ("negation", "fr", "The plan is possible.", "Le plan est faisable.", "Le plan est impossible."),
+        (
+            "negation",
+            "de",
+            "She refused to sign the contract.",
+            "Sie unterschrieb den Vertrag nicht.",
+            "Sie unterschrieb den Vertrag.",
+        ),
+        (
+            "omission",
+            "es",
+            "Sorry. The shop is closed on Mondays.",
+            "Lo siento, la tienda cierra los lunes.",
+            "La tienda cierra los lunes.",
+        ),
+        (
+            "untranslated",
+            "ru",
+            "She opened the drawer quickly.",
+            "Она быстро открыла ящик.",
+            "Она быстро открыла drawer.",
+        ),
+        ("untranslated", "de", "We watched the whole show.", "Wir sahen die ganze Show.", "Wir sahen die whole Show."),
+    ],
+)
+def test_small_error_is_told_from_its_correct_twin(error_type, language, source, correct, wrong):
+    suite = create_suite("en", language)
+    assert error_type in find_error_types(suite, source, wrong)
+    assert find_error_types(suite, source, correct) == []
+
+
+def test_error_is_located_in_its_sentence_of_a_paragraph():
+    source = f"We arrived at noon. {SOURCE} Then everyone went home."
+    translation = f"Wir kamen mittags an. {ERRORS['negation']} Dann gingen alle nach Hause."
+    [detections] = create_suite().detect_errors([TranslationExample(source, translation)])
+    assert translation[slice(*detections["negation"].target_span)] == "keinen"
+
+
+@pytest.mark.parametrize(
+    ("language", "template", "renderings"),
+    [
+        ("de", "Wir sprechen über die {} der Stadt.", ("Zukunft", "Perspektiven", "futrue", "Fluchtmann")),
+        ("fr", "Nous parlons de {} de la ville.", ("l'avenir", "la destinée", "la futrue", "la fourrure")),
+    ],
+)
+def test_unrelated_rendering_of_a_mistyped_word_is_a_mistranslation(language, template, renderings):
+    clean = TranslationExample("We are talking about the future of the city.", template.format(renderings[0]))
+    edits = (Edit(25, 31, "future", "futrue"),)
+    examples = [
+        create_attack_example(clean, edits, Translation(template.format(word)), "en", word_swaps=False)
+        for word in renderings
+    ]
+    detections = [row["mistranslation"] for row in create_suite("en", language).detect_errors(examples)]
+    assert [detection.is_error for detection in detections] == [False, False, False, True]
+    assert (detections[-1].missing, detections[-1].is_new, detections[-1].tier) == (("future",), True, "model")

@@ -38,7 +38,6 @@ class DetectorContext:
     def require_models(self) -> ModelSet:
         if self.models is None:
             raise UnsupportedError("needs a model, and only the rule detectors are enabled")
-        self.models.check_support(self.languages)
         return self.models
 
 
@@ -75,4 +74,5 @@ def scale_score(value: float, threshold: float) -> float:
 
 
 def select_worst(*detections: Detection) -> Detection:
-    return max(detections, key=lambda detection: (detection.is_error, detection.score))
+    """A rule's error comes first, since it is exact and a judge cannot clear it."""
+    return max(detections, key=lambda item: (item.is_error, item.is_error and item.tier == "rule", item.score))

@@ -8,7 +8,7 @@ from cachetools import LRUCache
 
 from textattack_nmt.core.batching import get_or_compute
 from textattack_nmt.core.config.detection import DetectorConfig
-from textattack_nmt.core.errors import ModelError, UnsupportedError
+from textattack_nmt.core.errors import UnsupportedError
 from textattack_nmt.core.records import LanguagePair, TranslationExample
 from textattack_nmt.detectors.alignment import Aligner
 from textattack_nmt.detectors.calibration import compute_coefficients_version
@@ -18,51 +18,50 @@ from textattack_nmt.models.text_encoding import TextEncoding
 class EncoderSpec(NamedTuple):
     name: str
     alignment_layer: int
+    languages: frozenset[str]
 
 
-ENCODERS = {
-    "minilm": EncoderSpec("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", 12),
-    "labse": EncoderSpec("sentence-transformers/LaBSE", 8),
-}
-SCREENING_ENCODER = "minilm"
-CONFIRMATION_ENCODERS = ("labse",)
-NLI_KEY = "mdeberta"
-NLI_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
-# The languages of the screening encoder's parallel training data.
-SUPPORTED_LANGUAGES = frozenset(
+# The languages of MiniLM's parallel training data. LaBSE has more, of which the thresholds are fitted on Icelandic.
+_LANGUAGES = frozenset(
     """ar bg ca cs da de el en es et fa fi fr gl gu he hi hr hu hy id it ja ka ko ku lt lv mk mn mr ms my nb nl no pl pt
     ro ru sk sl sq sr sv th tr uk ur vi zh""".split()
 )
+SCREENING_ENCODER, CONFIRMATION_ENCODER = "minilm", "labse"
+ENCODERS = {
+    SCREENING_ENCODER: EncoderSpec("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", 12, _LANGUAGES),
+    CONFIRMATION_ENCODER: EncoderSpec("sentence-transformers/LaBSE", 8, _LANGUAGES | {"is"}),
+}
+WEIGHTS_FILE = "model.safetensors"
+NLI_KEY = "mdeberta"
+NLI_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 
 
 class ModelSet:
-    """The models that the detectors of one suite share. Constructing it imports and loads nothing."""
+    """The models that the detectors of one suite share. A model is downloaded and loaded when a row first needs it."""
 
     def __init__(self, config: DetectorConfig, device: str | None = None) -> None:
         self.config, self.device = config, device
-        self.screening_aligner = self.create_aligner(SCREENING_ENCODER)
+        self.aligners = {key: self.create_aligner(key) for key in ENCODERS}
         self.contradiction_cache: MutableMapping[str, float] = LRUCache(4096)
-        self.is_used = self.is_nli_used = False
+        self.selected_aligners: tuple[Aligner, Aligner | None] | None = None
+        self.is_nli_used = False
 
-    def check_support(self, languages: LanguagePair) -> None:
-        """Raise ``UnsupportedError`` unless the screening encoder covers ``languages`` and can be fetched."""
-        for language in (languages.source, languages.target):
-            if language not in SUPPORTED_LANGUAGES:
-                raise UnsupportedError(f"the sentence encoder does not support the language {language}")
-        if not self._has_screening_encoder:
+    def select_aligners(self, languages: LanguagePair) -> tuple[Aligner, Aligner | None]:
+        """Return the screening and the confirming aligner for ``languages``, or raise ``UnsupportedError``."""
+        keys = self._available_keys
+        if not keys:
             raise UnsupportedError(f"cannot load {ENCODERS[SCREENING_ENCODER].name}")
-        self.is_used = True
+        for language in (languages.source, languages.target):
+            if not (keys := [key for key in keys if language in ENCODERS[key].languages]):
+                raise UnsupportedError(f"the sentence encoder does not support the language {language}")
+        self.selected_aligners = self.aligners[keys[0]], self.aligners[keys[1]] if len(keys) > 1 else None
+        return self.selected_aligners
 
     @cached_property
-    def _has_screening_encoder(self) -> bool:
-        return is_model_available(ENCODERS[SCREENING_ENCODER].name)
-
-    @cached_property
-    def confirmation_aligner(self) -> Aligner | None:
-        key: str | None = self.config.confirmation_encoder
-        if key == "auto":
-            key = next((key for key in CONFIRMATION_ENCODERS if is_model_available(ENCODERS[key].name)), None)
-        return self.create_aligner(key) if key in CONFIRMATION_ENCODERS else None
+    def _available_keys(self) -> list[str]:
+        choice = self.config.confirmation_encoder
+        keys = [SCREENING_ENCODER] if choice == "none" else ENCODERS
+        return [key for key in keys if key == choice or is_model_available(ENCODERS[key].name)]
 
     @property
     def has_nli_model(self) -> bool:
@@ -71,11 +70,11 @@ class ModelSet:
 
     def create_aligner(self, key: str) -> Aligner:
         def encode_texts(texts: list[str]) -> list[TextEncoding]:
-            from textattack_nmt.models.encoders import load_encoder
-            from textattack_nmt.runtime.device import select_device
+            from textattack_nmt.models.token_encoder import load_token_encoder
 
-            name, layer = ENCODERS[key]
-            return load_encoder(name, select_device(self.device)).encode_texts(texts, layer)
+            return load_token_encoder(ENCODERS[key].name, ENCODERS[key].alignment_layer, self.device).encode_texts(
+                texts
+            )
 
         return Aligner(key, encode_texts)
 
@@ -96,23 +95,26 @@ class ModelSet:
         return [probabilities[f"{example.source}\0{example.translation}"] for example in examples]
 
     def get_signature(self) -> dict[str, str]:
-        if not self.is_used:
+        if self.selected_aligners is None:
             return {"models": "none"}
-        aligner = self.confirmation_aligner
+        screening, confirmation = self.selected_aligners
         return {
-            "screening_encoder": ENCODERS[SCREENING_ENCODER].name,
-            "confirmation_encoder": ENCODERS[aligner.key].name if aligner else "none",
+            "screening_encoder": ENCODERS[screening.key].name,
+            "confirmation_encoder": ENCODERS[confirmation.key].name if confirmation else "none",
             "negation_model": NLI_MODEL if self.is_nli_used and self.has_nli_model else "none",
             "coefficients": compute_coefficients_version(),
         }
 
 
 def is_model_available(name: str) -> bool:
-    """Fetch the files of the model ``name`` unless they are cached, without loading its weights."""
+    """Whether the weights of the model ``name`` are cached or the hub serves them. They are not downloaded."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
     from textattack_nmt.runtime import hub
 
     try:
-        directory = hub.resolve_directory(name)
-    except ModelError:
+        if not (hub.resolve_directory(name, weights=False) / WEIGHTS_FILE).is_file():
+            get_hf_file_metadata(hf_hub_url(name, WEIGHTS_FILE), timeout=hub.REQUEST_TIMEOUT_SECONDS)
+    except Exception:  # The exception classes depend on the hub client's HTTP library.
         return False
-    return any(directory.glob("*.safetensors")) or any(directory.glob("*.bin"))
+    return True

@@ -1,55 +1,55 @@
-"""``omission``: the translation drops a clause or more, or is empty or truncated."""
+"""``omission``: the translation drops a clause or a sentence."""
 
 import math
+from collections.abc import Iterator
 
-from textattack_nmt.core.errors import UnsupportedError
-from textattack_nmt.core.records import Detection, TranslationExample
-from textattack_nmt.detectors.alignment import Alignment
-from textattack_nmt.detectors.base import DetectorContext, ErrorDetector, RuleDetector, scale_score
+import numpy as np
+
+from textattack_nmt.core.records import TranslationExample
+from textattack_nmt.detectors.alignment import Aligner, Alignment, Segment
 from textattack_nmt.detectors.coverage import find_coverage_candidates
-from textattack_nmt.detectors.length import compute_log_length_ratio, measure_length
+from textattack_nmt.detectors.length import compute_log_length_ratio
 from textattack_nmt.detectors.messages import Description, quote_excerpt
-from textattack_nmt.detectors.two_stage import Candidate, TwoStageDetector
+from textattack_nmt.detectors.two_stage import Candidate, TwoStageDetector, prefix_features
 
-MIN_LENGTH_RATIO = 0.5
-
-
-class OmissionRule(RuleDetector):
-    """Finds empty and truncated translations, and those shorter than ``MIN_LENGTH_RATIO`` of the expected length."""
-
-    error_type = "omission"
-    has_graded_score = True
-
-    def detect_error(self, example: TranslationExample) -> Detection | None:
-        source_span = (0, len(example.source))
-        if not measure_length(example.translation) and measure_length(example.source):
-            return self.create_detection(1.0, "The translation is empty or has no words.", source_span)
-        if example.is_truncated:
-            return self.create_detection(1.0, "The translation is cut off at the output token limit.")
-        log_ratio = compute_log_length_ratio(example, self.languages)
-        if log_ratio >= 0:
-            return None
-        score = scale_score(log_ratio**2, math.log(MIN_LENGTH_RATIO) ** 2)
-        message = "The translation is less than half as long as expected, so part of the source is missing."
-        return self.create_detection(score, message, source_span, (0, len(example.translation)))
+# A sentence of which a larger fraction of the tokens is mutually aligned was merged with its neighbour.
+MAX_MUTUAL_FRACTION = 0.5
 
 
 class OmissionDetector(TwoStageDetector):
     error_type = "omission"
-    rule_class = OmissionRule
 
-    def find_candidates(self, example: TranslationExample, alignment: Alignment) -> list[Candidate]:
-        return find_coverage_candidates(example, alignment, self.languages)
+    def find_candidates(self, example: TranslationExample, alignment: Alignment, aligner: Aligner) -> list[Candidate]:
+        sentence_candidates = [
+            item for segment in alignment for item in self._find_dropped_sentences(segment, alignment)
+        ]
+        return find_coverage_candidates(example, alignment, self.languages) + sentence_candidates
+
+    def _find_dropped_sentences(self, segment: Segment, alignment: Alignment) -> Iterator[Candidate]:
+        """A short sentence is too small a part of its segment for the coverage features."""
+        source, target = segment.source, segment.target
+        if len(source.sentences) <= len(target.sentences):
+            return
+        log_ratio = compute_log_length_ratio(TranslationExample(source.excerpt, target.excerpt), self.languages)
+        for span in source.sentences:
+            indices = source.select_tokens(span)
+            similarities, is_mutual = source.similarities[indices], source.is_mutual[indices]
+            if is_mutual.mean() <= MAX_MUTUAL_FRACTION and any(map(str.isalpha, source.text[slice(*span)])):
+                features = {
+                    "similarity": similarities.mean(),
+                    "max_similarity": similarities.max(),
+                    "other_similarity": np.delete(source.similarities, indices).mean(),
+                    "mutual": is_mutual.mean(),
+                    "has_mutual": is_mutual.any(),
+                    "target_similarity": target.similarities.mean(),
+                    "log_token_count": math.log(len(indices)),
+                    "log_length_ratio": max(-0.5, min(0.5, log_ratio)),
+                    "has_fewer_sentences": sum(len(s.source.sentences) - len(s.target.sentences) for s in alignment)
+                    > 0,
+                }
+                yield Candidate(prefix_features("sentence", features), span)
 
     def describe_error(self, example: TranslationExample, candidates: list[Candidate]) -> Description:
         span = candidates[0].source_span or (0, len(example.source))
         excerpt = quote_excerpt(example.source[slice(*span)])
         return Description(f"The translation leaves out the part of the source around {excerpt}.", span)
-
-
-def create_omission_detector(context: DetectorContext) -> ErrorDetector:
-    """Fall back on ``OmissionRule`` alone if no encoder can judge the languages."""
-    try:
-        return OmissionDetector(context)
-    except UnsupportedError:
-        return OmissionRule(context)

@@ -1,6 +1,6 @@
 """The registry of detectors, and the suite that runs all those that apply to a language pair."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pkgutil import resolve_name
@@ -17,19 +17,31 @@ DETECTORS = {
     "placeholder": "textattack_nmt.detectors.placeholder:PlaceholderDetector",
     "name": "textattack_nmt.detectors.name:NameDetector",
     "negation": "textattack_nmt.detectors.negation:NegationDetector",
-    "omission": "textattack_nmt.detectors.omission:create_omission_detector",
-    "hallucination": "textattack_nmt.detectors.hallucination:create_hallucination_detector",
-    "mistranslation": "textattack_nmt.detectors.mistranslation:create_mistranslation_detector",
+    "omission": "textattack_nmt.detectors.omission_rule:OmissionRule",
+    "hallucination": "textattack_nmt.detectors.commentary:CommentaryRule",
+    "mistranslation": "textattack_nmt.detectors.mistranslation:MistranslationDetector",
     "repetition": "textattack_nmt.detectors.repetition:RepetitionDetector",
     "untranslated": "textattack_nmt.detectors.untranslated:UntranslatedDetector",
     "corruption": "textattack_nmt.detectors.corruption:CorruptionDetector",
     "glossary": "textattack_nmt.detectors.glossary:GlossaryDetector",
     "leaked_noise": "textattack_nmt.detectors.leaked_noise:LeakedNoiseDetector",
 }
+# The detectors that find further errors of a type, where models can run.
+MODEL_EXTENSIONS = {
+    "omission": "textattack_nmt.detectors.omission:OmissionDetector",
+    "hallucination": "textattack_nmt.detectors.hallucination:HallucinationDetector",
+    "untranslated": "textattack_nmt.detectors.untranslated_word:UntranslatedWordDetector",
+}
+# What a type's rule leaves unjudged if its extension cannot run.
+RULE_LIMITATIONS = {
+    "omission": "without models, only empty, truncated and very short translations are found",
+    "hallucination": "without models, only a chat model's commentary is found",
+}
+MEANING_LIMITATION = "needs --judge; without one, only the edited word of a noisy input is checked for its meaning"
 # Increment when a change to a rule changes verdicts, so that stored results are not mixed with new ones.
 RULES_VERSION = "4"
 # Bounds the encoder states that are alive at once, and keeps them in the encoders' caches across detectors.
-CHUNK_SIZE = 128
+CHUNK_CHARACTERS = 30_000
 
 type DetectFunction = Callable[[Sequence[TranslationExample]], list[Detection]]
 
@@ -74,8 +86,7 @@ class DetectorSuite:
         self, functions: Sequence[DetectFunction], examples: Sequence[TranslationExample]
     ) -> list[dict[str, Detection]]:
         rows: list[dict[str, Detection]] = [{} for _ in examples]
-        for start in range(0, len(examples), CHUNK_SIZE):
-            chunk = slice(start, start + CHUNK_SIZE)
+        for chunk in _split_chunks(examples):
             for function in functions:
                 for row, detection in zip(rows[chunk], function(examples[chunk]), strict=True):
                     if detection.is_error and detection.type not in self.critical_types:
@@ -83,6 +94,15 @@ class DetectorSuite:
                     previous = row.get(detection.type)
                     row[detection.type] = select_worst(previous, detection) if previous else detection
         return rows
+
+
+def _split_chunks(examples: Sequence[TranslationExample]) -> Iterator[slice]:
+    start = size = 0
+    for end, example in enumerate(examples, 1):
+        size += len(example.source) + len(example.translation) + 1
+        if size >= CHUNK_CHARACTERS or end == len(examples):
+            yield slice(start, end)
+            start, size = end, 0
 
 
 def create_detector_suite(
@@ -120,10 +140,20 @@ def assemble_suite(
             judged_types.append(error_type)
         except UnsupportedError as error:
             unjudged_types[error_type] = str(error)
+    if "mistranslation" in judged_types:  # It is listed as both, since no clean translation is judged for it.
+        unjudged_types["mistranslation"] = MEANING_LIMITATION
+    limited_types = {}
+    for error_type in filter(MODEL_EXTENSIONS.__contains__, judged_types):
+        try:
+            detectors.append(resolve_name(MODEL_EXTENSIONS[error_type])(context))
+        except UnsupportedError:
+            if error_type in RULE_LIMITATIONS:
+                limited_types[error_type] = RULE_LIMITATIONS[error_type]
     for detector in extra_detectors:
         judged_types.append(_get_error_type(detector))
         unjudged_types.pop(judged_types[-1], None)
-    return DetectorSuite((*detectors, *extra_detectors), tuple(dict.fromkeys(judged_types)), unjudged_types, context)
+    all_detectors, distinct_types = (*detectors, *extra_detectors), tuple(dict.fromkeys(judged_types))
+    return DetectorSuite(all_detectors, distinct_types, unjudged_types, context, limited_types=limited_types)
 
 
 def _get_error_type(detector: ErrorDetector) -> str:

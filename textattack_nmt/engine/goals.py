@@ -106,7 +106,7 @@ class NewErrorGoal:
         if {*self.error_types} >= {*CRITICAL_TYPES}:  # "errors" includes the critical types of the user's detectors.
             self.error_types = tuple(dict.fromkeys([*self.error_types, *self.detectors.critical_types]))
         unjudged = self.detectors.unjudged_types
-        if all(name in unjudged for name in self.error_types):
+        if all(name in unjudged and name not in self.detectors.error_types for name in self.error_types):
             reasons = "; ".join(f"{name}: {unjudged[name]}" for name in self.error_types)
             raise InputError(f"none of the error types of --goal can be judged ({reasons})")
 

@@ -1,4 +1,4 @@
-"""Encoders that compare texts: sentence similarity, BERTScore and token states for word alignment."""
+"""Encoders that compare texts: sentence similarity and BERTScore."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -13,7 +13,6 @@ from transformers import AutoModel, AutoTokenizer
 from textattack_nmt.core.batching import get_or_compute, split_like
 from textattack_nmt.core.records import Tokens
 from textattack_nmt.models.sentence_pooling import PoolingFunction, load_pooling
-from textattack_nmt.models.text_encoding import TextEncoding
 from textattack_nmt.runtime import hub
 from textattack_nmt.runtime.device import create_padding_mask, get_batch_tokens, pad_sequences, run_batched
 from textattack_nmt.runtime.kernels import evaluation_mode
@@ -56,18 +55,6 @@ class Encoder:
         with evaluation_mode(self.model), torch.no_grad():
             states = run_batched(encode_batch, rows, list(map(len, rows)), get_batch_tokens(self.device))
         return split_like(states, windows)
-
-    def encode_texts(self, texts: Sequence[str], layer: int) -> list[TextEncoding]:
-        """Return each text's sentence embedding, and its states at ``layer`` without the special tokens."""
-        tokenized = self.subword_tokenizer(texts)
-        return [
-            TextEncoding(
-                self._embed_windows(windows),
-                normalize(torch.cat([window[0, 1:-1] for window in windows]), dim=1).numpy(),
-                tokens.spans,
-            )
-            for tokens, windows in zip(tokenized, self.compute_states(tokenized, [layer, LAST_LAYER]), strict=True)
-        ]
 
     def compute_similarities(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         """Return the cosine of each pair's sentence embeddings, as Sentence-Transformers computes it."""

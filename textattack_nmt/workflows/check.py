@@ -52,7 +52,9 @@ class ShardChecker:
 
     @lru_cache(maxsize=1)  # noqa: B019
     def get_detectors(self) -> DetectorSuite:
-        return add_judge(load_detectors(self.languages, self.detection, self.measures, self.device), self.judge)
+        suite = add_judge(load_detectors(self.languages, self.detection, self.measures, self.device), self.judge)
+        # A type that is judged only under noise must not be reported as zero errors.
+        return replace(suite, error_types=tuple(name for name in suite.error_types if name not in suite.unjudged_types))
 
     def __call__(self, start: int, pairs: list[Pair]) -> list[dict[str, Any]]:
         reasons = list(map(_get_skip_reason, pairs))
