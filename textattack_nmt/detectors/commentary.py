@@ -11,7 +11,8 @@ from textattack_nmt.detectors.messages import quote_excerpt
 from textattack_nmt.languages.profile import get_profile
 
 _TRANSLATION_WORD = (
-    r"translat|übersetz|tradu[ciktzç]|vertal|tłumacz|překl|přelo|перев[оеё]|翻译|翻譯|翻訳|訳|번역|अनुवाद|ترجم"
+    r"translat|übersetz|tradu[ciktzç]|vertal|tłumacz|překl|přelo|翻译|翻譯|翻訳|訳|번역|अनुवाद|ترجم"
+    r"|перев(?!едення|од\w*\ (?:строк|страниц))[оеё]"  # These also name a line feed.
     r"|översätt|overs[æe]tt|käännö|fordítás|çeviri|terjemah|bản\ dịch|переклад|\bпревод|prije?vod|prevod|preklad"
     r"|μετάφρασ|תרגום|คำแปล|অনুবাদ|vertim|tõlg|tõlk|tulkoj|þýðing|tərcümə|tarjima|tafsiri|pagsasalin|аударма"
 )
@@ -36,7 +37,8 @@ class CommentaryRule(RuleDetector):
         if sum(map(example.translation.count, _SEPARATORS)) <= sum(map(example.source.count, _SEPARATORS)):
             return None
         match = _COMMENTARY.search(example.translation) or self._match_language_label(example)
-        if not match or _MENTIONS_TRANSLATION.search(example.source):
+        # Translators add their address to a program's line on bug reports.
+        if not match or "@" in match[0] or _MENTIONS_TRANSLATION.search(example.source):
             return None
         if compute_log_length_ratio(example, self.languages) <= 0:
             return None
