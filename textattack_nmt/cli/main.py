@@ -1,5 +1,6 @@
 """The entry point: one line for every error, and an exit status that a script can rely on."""
 
+import gc
 import io
 import logging
 import os
@@ -38,6 +39,8 @@ class _Pipe(io.FileIO):
 
 def launch() -> int:
     """Run ``main`` as the process's own program."""
+    # Rows create many containers and few cycles. At the default threshold, collection takes 6% of a check.
+    gc.set_threshold(50_000)
     signal.signal(signal.SIGTERM, _raise_termination)
     for name in ("stdout", "stderr"):
         if (stream := getattr(sys, name)) and not stream.isatty():
