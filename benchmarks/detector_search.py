@@ -60,7 +60,7 @@ def main() -> None:
         victim, sources = ApprovedVictim(languages, translations), list(translations)[: arguments.limit]
         with patch.object(suite, "ModelSet", lambda config, _: DiskCachedModelSet(config, arguments.cache_directory)):
             results = attack_corpus(victim, sources, recipe="cascade", edit="natural", max_edits=1, query_budget=60)
-        for row in results.rows:
+        for row in results:
             errors = [error for error in row.new_errors if error.is_critical]
             found_count, sentence_count = found_count + bool(errors), sentence_count + 1
             for error in errors:

@@ -28,6 +28,12 @@ _SPACED_WORD = regex.compile(rf"[[\p{{L}}\p{{M}}]--[{UNSPACED_SCRIPTS}]]+", rege
 MIN_COMPOUND_PART_LENGTH = 4
 # Each edit costs the encodings of two words, and noise such as upper case edits every word.
 MAX_EDITS = 8
+# A dictionary word comes from the misspelling only if it is this long, and resembles it in spelling or in meaning.
+MIN_NEW_WORD_BYTES = 4
+MIN_NOISY_SPELLING = 0.35
+MIN_NOISY_COSINE_GAIN = 0.03
+# From this cosine to the clean rendering on, it is a synonym.
+MIN_SYNONYM_COSINE = 0.65
 
 
 class _Word(NamedTuple):
@@ -82,7 +88,7 @@ class MistranslationDetector(TwoStageDetector):
             features["best_similarity"] = max(float(word.state @ old_words[index].state) for word in new_words)
             features["best_spelling"] = max(fuzz.ratio(word.text, old_texts[index]) for word in new_words) / 100
             features["has_copy"] = bool(copies)
-            candidates.append(Candidate(features, span, new_word.span))
+            candidates.append(Candidate(features, span, new_word.span, _may_come_from_noise(features)))
         return candidates
 
     def _compare_words(
@@ -122,6 +128,14 @@ class MistranslationDetector(TwoStageDetector):
         word, rendering = example.source[slice(*source_span)], example.translation[slice(*target_span)]
         message = f"With {quote_excerpt(word)} mistyped, the translation loses it and has {quote_excerpt(rendering)}."
         return Description(message, source_span, target_span, (word,), (rendering,))
+
+
+def _may_come_from_noise(features: dict[str, float]) -> bool:
+    """A search tries many edits, and would otherwise find a free rewording that happens to lose the edited word."""
+    gain = features["isolated_new_to_noisy"] - features["isolated_new_to_intended"]
+    resembles_noise = features["noisy_spelling"] >= MIN_NOISY_SPELLING or gain > MIN_NOISY_COSINE_GAIN
+    is_long = features["log_new_length"] >= math.log(MIN_NEW_WORD_BYTES)
+    return bool(features["is_unknown"]) or (is_long and resembles_noise and features["new_to_old"] < MIN_SYNONYM_COSINE)
 
 
 def find_edited_words(source: str, noisy_source: str) -> Iterator[tuple[Span, str]]:
@@ -170,7 +184,9 @@ def _find_word_spans(side: AlignedText) -> list[Span]:
 
 def _is_known_word(word: str, profile: LanguageProfile) -> bool:
     """Whether the dictionary has ``word`` or two words that it is a compound of. True if there is no dictionary."""
-    if not profile.has_dictionary or not profile.is_spaced or profile.is_word(word):
+    if not profile.has_dictionary or not profile.is_spaced or profile.is_word(word.capitalize()):
         return True
     ends = range(MIN_COMPOUND_PART_LENGTH, min(len(word), 40) - MIN_COMPOUND_PART_LENGTH + 1)
-    return any(profile.is_word(word[end:]) and profile.is_word(word[:end].removesuffix("s")) for end in ends)
+    return any(
+        all(profile.is_word(part.capitalize()) for part in (word[end:], word[:end].removesuffix("s"))) for end in ends
+    )
