@@ -29,13 +29,16 @@ MAX_DENOMINATOR = 8
 _ROMAN_NUMERAL = re.compile(r"[IVXL](?<![A-Za-z].)[IVXL]*(?=(?:e|ème)?\b)")
 _FRACTION_CHARACTER = re.compile("[¼-¾⅐-⅞²³₂₃Ⅰ-Ⅻ①-⑳]")
 _JOINER = re.compile(r"[ \xa0\u202f-]?(?:(?:and|und|et|y|e|de|și|多|余) ?)?")
-_RANGE_JOINER = re.compile(r" ?(?:[-–~〜～至到]|から| [^\W\d]{1,3} ) ?")
+_RANGE_JOINER = re.compile(r" ?(?:[-–~〜～至到x×х]|から| [^\W\d]{1,3} ) ?")
 _ROUND_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d\d0")
 _SCALE_LETTER = re.compile(r" ?([kmb])(?![a-z])")
 _LONG_WORD = re.compile(rf"\s(\w{{{SCALE_STEM_LENGTH}}})\w{{0,7}}\b")
 _IOTATED_SUFFIX = re.compile("['’ʼ][яюєї]")  # Ukrainian "сім’я" is one word.
 _SCALE_LETTERS = {"k": 1e3, "m": 1e6, "b": 1e9}
 _TIME_SUFFIX = re.compile(r" ?(?:[ap]\.? ?m\b|uhr|h\b|h\d|heures?|o['’]clock|[:時时点點시]|час|बजे|horas|uur)")
+_COMPACT_TIME = re.compile(r"[01]?\d[0-5]\d ?[ap]\.? ?m\b")  # "603 am" is 6:03.
+# Often rendered without a number, as "rund um die Uhr".
+_AROUND_THE_CLOCK = re.compile(r"(?<![\d/])24(?:/7(?![\d/])|[ -]hours a day)")
 # 8.30, 05.03 and 5.3. can be times or dates, and 0.99 cannot.
 _TIME_OR_DATE = re.compile(r"(?:[0-2]?\d|3[01])\.[0-5]\d(?!\d)|\d\d?\.\d\d?\.(?! *\Z)")
 
@@ -91,8 +94,13 @@ def find_quantities(text: str, tag: str | None, is_source: bool = False) -> list
     terms += _find_word_terms(text, base_profile, others)
     quantities = _merge_terms(sorted(terms, key=lambda term: term.quantity.start), lowercase)
     has_half = any(0.5 in other.values for other in others)
+    idioms = [range(*match.span()) for match in _AROUND_THE_CLOCK.finditer(lowercase)] if "24" in text else ()
     for quantity in quantities:
+        if any(quantity.start in idiom for idiom in idioms):
+            quantity.certainty = Certainty.PROBABLE
         quantity.is_time = _TIME_SUFFIX.match(lowercase, quantity.end) is not None
+        if quantity.is_time and _COMPACT_TIME.match(lowercase, quantity.start):
+            quantity.parts = list(divmod(quantity.values[0], 100))
         quantity.unit = find_units(masked_text, quantity.start, quantity.end, tag)
         if quantity.unit.units or not quantity.is_spelled:
             quantity.rate_unit = find_rate_units(masked_text, quantity.unit, tag)

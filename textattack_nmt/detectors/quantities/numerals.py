@@ -6,7 +6,7 @@ import unicodedata
 # A space or an apostrophe only separates groups of three digits.
 NUMERAL = re.compile(
     r"[.\d](?:(?<!\.)|(?<![^\s($]\.)(?=\d+(?![.\d]\d*\.)))\d*"
-    r"(?:[.,٫٬．]\d+|(?:[ \xa0\u202f\u2009'’，]|, (?=0\d\d))\d{3}(?!\d))*"
+    r"(?:[.,٫٬．]\d+|(?<=[０-９])・[０-９]+|(?:[ \xa0\u202f\u2009'’，]|, (?=0\d\d))\d{3}(?!\d))*"
 )
 HAN_NUMERAL = re.compile(
     r"[〇零一二两兩三四五六七八九十廿百千万萬亿億兆]+(?:[点點][〇零一二三四五六七八九]+(?![十分]))?"
@@ -29,10 +29,10 @@ def read_numeral(numeral: str, decimal_separator: str | None = None) -> list[flo
     pieces = _SEPARATOR.split("0" + numeral if numeral[0] == "." else numeral)
     groups, separators = pieces[::2], pieces[1::2]
     is_integer = _is_grouped(groups) and len(set(separators)) == 1 and _read_digits(groups[0]) > 0
-    is_decimal = separators[-1] in ".,٫．" and separators[-1] not in separators[:-1] and _is_grouped(groups[:-1])
+    is_decimal = separators[-1] in ".,٫．・" and separators[-1] not in separators[:-1] and _is_grouped(groups[:-1])
     if is_integer and is_decimal:
         if decimal_separator:
-            is_decimal = separators[-1] in (decimal_separator, "٫", "．")
+            is_decimal = separators[-1] in (decimal_separator, "٫", "．", "・")
             is_integer = not is_decimal
         else:
             is_decimal = not groups[-1].endswith("0")  # A decimal rarely has a trailing zero.
