@@ -59,7 +59,7 @@ TASKS = (
     Task(OmissionDetector, {"omission"}, create_rates(0.007, 0.008), 0.04, {"guerreiro"}),
     Task(NameDetector, {"name", "name_removed"}, create_rates(0.012, 0.004), 0.04, l2_penalty=10),
     Task(NegationDetector, {"negation"}, create_rates(0.004, 0.003), 0.04),
-    Task(MistranslationDetector, {"mistranslated", "changed"}, {"rewording": 0.002, "noise": 0.045}, 0.02),
+    Task(MistranslationDetector, {"mistranslated", "changed"}, {"rewording": 0.0005, "noise": 0.025}, 0.02),
 )
 # Each segment of a paragraph is another chance of a false alarm, so a logit falls by this times log(segment count).
 SEGMENT_PENALTY = 1.0

@@ -30,7 +30,7 @@ MIN_COMPOUND_PART_LENGTH = 4
 MAX_EDITS = 8
 # A dictionary word comes from the misspelling only if it is this long, and resembles it in spelling or in meaning.
 MIN_NEW_WORD_BYTES = 4
-MIN_NOISY_SPELLING = 0.35
+MIN_NOISY_SPELLING = 0.4
 MIN_NOISY_COSINE_GAIN = 0.03
 # From this cosine to the clean rendering on, it is a synonym.
 MIN_SYNONYM_COSINE = 0.65
@@ -133,9 +133,10 @@ class MistranslationDetector(TwoStageDetector):
 def _may_come_from_noise(features: dict[str, float]) -> bool:
     """A search tries many edits, and would otherwise find a free rewording that happens to lose the edited word."""
     gain = features["isolated_new_to_noisy"] - features["isolated_new_to_intended"]
-    resembles_noise = features["noisy_spelling"] >= MIN_NOISY_SPELLING or gain > MIN_NOISY_COSINE_GAIN
+    renders_noise = gain > MIN_NOISY_COSINE_GAIN and features["new_to_old"] < MIN_SYNONYM_COSINE
+    resembles_noise = renders_noise or features["noisy_spelling"] >= MIN_NOISY_SPELLING
     is_long = features["log_new_length"] >= math.log(MIN_NEW_WORD_BYTES)
-    return bool(features["is_unknown"]) or (is_long and resembles_noise and features["new_to_old"] < MIN_SYNONYM_COSINE)
+    return bool(features["is_unknown"]) or (is_long and resembles_noise)
 
 
 def find_edited_words(source: str, noisy_source: str) -> Iterator[tuple[Span, str]]:

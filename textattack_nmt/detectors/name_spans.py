@@ -13,6 +13,7 @@ from textattack_nmt.detectors.tokens import CACHE_SIZE, mask_protected_spans
 from textattack_nmt.languages.names import NAME_PART, find_tagged_names
 from textattack_nmt.languages.profile import LanguageProfile, get_profile
 
+_ERA_YEAR = regex.compile(r" ?[\d元一二三四五六七八九十百]{1,3} ?年")
 _HAN_RUN = regex.compile(r"\p{Han}+")
 _CONSONANT_CLASSES = str.maketrans("bvfwdgcqzjxlm", "pppptkkksssrn", "aeiouyh'` -")
 
@@ -65,6 +66,8 @@ def _find_capitalized_words(text: str, profile: LanguageProfile) -> Iterator[Nam
 def _find_tagged_words(text: str, profile: LanguageProfile) -> Iterator[NameWord]:
     for name in sorted(find_tagged_names(text, profile.segmenter)) if profile.language in ("zh", "ja") else ():
         if len(name) > 1 and not name.isascii() and (start := text.find(name)) >= 0:
+            if _ERA_YEAR.match(text, start + len(name)):  # "平成12年" is a number.
+                continue
             yield NameWord((start, start + len(name)), name)
 
 
