@@ -16,9 +16,9 @@ from textattack_nmt.guard.sentences import find_clause_gap
 from textattack_nmt.languages.profile import get_profile
 
 # A translation is suspect if its log length ratio is further than this from the expected one.
-SUSPECT_LOG_LENGTH_RATIO = 0.25
+SUSPECT_LOG_LENGTH_RATIO = 0.4
 # In characters. A longer sentence is suspect, and the clauses of an alternative are split to CLAUSE_LENGTH.
-SUSPECT_LENGTH, CLAUSE_LENGTH = 250, 160
+SUSPECT_LENGTH, CLAUSE_LENGTH = 300, 160
 BEAM_COUNT = 3
 
 

@@ -86,8 +86,8 @@ class RepairStep:
         ]
 
     def has_unknown_word(self, text: str) -> bool:
-        """Whether ``text`` has a word in no dictionary or frequency list, which a translator is likely to get wrong."""
-        words = (word.text for word in Draft(text, self.context).words if word.text.isalpha())
+        """Whether ``text`` has a lower-case word in no dictionary or frequency list, such as an unrepaired typo."""
+        words = (word.text for word in Draft(text, self.context).words if word.text.isalpha() and word.text.islower())
         return self.model_name is not None and -inf in map(self.context.lexicon.get_log_frequency, words)
 
     def _restore_capitals(self, translations: Sequence[str]) -> str:
