@@ -170,10 +170,10 @@ def test_small_error_is_told_from_its_correct_twin(error_type, language, source,
 
 
 def test_error_is_located_in_its_sentence_of_a_paragraph():
-    source = f"We arrived at noon. {SOURCE} Then everyone went home."
-    translation = f"Wir kamen mittags an. {ERRORS['negation']} Dann gingen alle nach Hause."
+    source = "We arrived at noon. The museum was open. Then everyone went home."
+    translation = "Wir kamen mittags an. Das Museum war nicht geöffnet. Dann gingen alle nach Hause."
     [detections] = create_suite().detect_errors([TranslationExample(source, translation)])
-    assert translation[slice(*detections["negation"].target_span)] == "keinen"
+    assert translation[slice(*detections["negation"].target_span)] == "nicht"
 
 
 @pytest.mark.parametrize(
