@@ -126,7 +126,7 @@ class MistranslationDetector(TwoStageDetector):
         source_span, target_span = candidates[0].source_span, candidates[0].target_span
         assert source_span and target_span
         word, rendering = example.source[slice(*source_span)], example.translation[slice(*target_span)]
-        message = f"With {quote_excerpt(word)} mistyped, the translation loses it and has {quote_excerpt(rendering)}."
+        message = f"With {quote_excerpt(word)} edited, the translation loses it and has {quote_excerpt(rendering)}."
         return Description(message, source_span, target_span, (word,), (rendering,))
 
 

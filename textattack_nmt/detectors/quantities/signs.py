@@ -21,8 +21,10 @@ def read_sign(text: str, start: int, end: int, unit: UnitMatch, tag: str | None)
     """Return -1 if the number at ``text[start:end]`` is negative, 0 if it may be, and otherwise 1."""
     outer_start, outer_end = (unit.start, unit.end) if unit.units else (start, end)
     prefixes = [text[max(0, position - 8) : position] for position in {start, outer_start}]
+    # Accounts put a negative sum or percentage in parentheses, but not a temperature or a weight.
+    is_physical = bool(unit.units) and not unit.has_dimension("currency") and "%" not in text[outer_start:outer_end]
     for prefix in prefixes if not text[start].isalpha() else ():
-        if _POSSIBLE_SIGN.search(prefix[-2:]):
+        if _POSSIBLE_SIGN.search(prefix[-2:]) and not (is_physical and prefix.endswith("(")):
             is_bullet = len(prefix) == 1 and not unit.units
             return -1 if _MINUS_SIGN.search(prefix) and not _RANGE_START.search(prefix) and not is_bullet else 0
     before = lowercase_text(text[max(0, outer_start - MAX_CUE_DISTANCE) : outer_start]).rstrip()
