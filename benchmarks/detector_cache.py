@@ -13,8 +13,8 @@ from detector_data import LabelledExample
 
 from textattack_nmt.core.config.detection import DetectorConfig
 from textattack_nmt.core.records import LanguagePair, TranslationExample
-from textattack_nmt.detectors.alignment import Aligner
-from textattack_nmt.detectors.model_set import NLI_KEY, ModelSet
+from textattack_nmt.detectors.learned.alignment import Aligner
+from textattack_nmt.detectors.learned.model_set import NLI_KEY, ModelSet
 from textattack_nmt.models.text_encoding import TextEncoding
 
 open_shelf = cache(shelve.open)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from detector_data import LabelledExample
 
 from textattack_nmt.core.records import TranslationExample
-from textattack_nmt.detectors.negation_spans import find_negations
+from textattack_nmt.detectors.learned.negation_spans import find_negations
 from textattack_nmt.languages.profile import get_profile
 
 MAX_SHORT_SENTENCE_LENGTH = 60

@@ -24,14 +24,20 @@ from textattack_nmt.core.config.detection import DetectorConfig
 from textattack_nmt.core.errors import UnsupportedError
 from textattack_nmt.core.records import LanguagePair, TranslationExample
 from textattack_nmt.detectors.base import DetectorContext
-from textattack_nmt.detectors.calibration import COEFFICIENTS_FILE, Classifier
-from textattack_nmt.detectors.hallucination import HallucinationDetector
-from textattack_nmt.detectors.mistranslation import MistranslationDetector
-from textattack_nmt.detectors.model_set import CONFIRMATION_ENCODER, ENCODERS, NLI_KEY, SCREENING_ENCODER, ModelSet
-from textattack_nmt.detectors.name import NameDetector
-from textattack_nmt.detectors.negation import NegationDetector, add_contradiction
-from textattack_nmt.detectors.omission import OmissionDetector
-from textattack_nmt.detectors.two_stage import Candidate, TwoStageDetector
+from textattack_nmt.detectors.learned.calibration import COEFFICIENTS_FILE, Classifier
+from textattack_nmt.detectors.learned.hallucination import HallucinationDetector
+from textattack_nmt.detectors.learned.mistranslation import MistranslationDetector
+from textattack_nmt.detectors.learned.model_set import (
+    CONFIRMATION_ENCODER,
+    ENCODERS,
+    NLI_KEY,
+    SCREENING_ENCODER,
+    ModelSet,
+)
+from textattack_nmt.detectors.learned.name import NameDetector
+from textattack_nmt.detectors.learned.negation import NegationDetector, add_contradiction
+from textattack_nmt.detectors.learned.omission import OmissionDetector
+from textattack_nmt.detectors.learned.two_stage import Candidate, TwoStageDetector
 
 type CandidateLists = Sequence[list[Candidate]]
 

@@ -35,7 +35,7 @@ from textattack_nmt.core import victim_wrapper
 from textattack_nmt.core.config.data import DataConfig
 from textattack_nmt.core.errors import InputError, ModelError
 from textattack_nmt.core.records import Translation
-from textattack_nmt.detectors.repetition import RepetitionDetector
+from textattack_nmt.detectors.rules.repetition import RepetitionDetector
 
 FEW_TESTS = ["uppercase", "markup"]
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from textattack_nmt.core.records import LanguagePair, TranslationExample
-from textattack_nmt.detectors.alignment import Aligner
+from textattack_nmt.detectors.learned.alignment import Aligner
 from textattack_nmt.models.text_encoding import TextEncoding
 
 FIRST, SECOND, THIRD = "Red foxes run very fast.", "Old owls sleep all day.", "Small fish swim in rivers."

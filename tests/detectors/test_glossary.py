@@ -2,7 +2,7 @@ import pytest
 
 from textattack_nmt.core.records import LanguagePair, TranslationExample
 from textattack_nmt.detectors.base import DetectorContext
-from textattack_nmt.detectors.glossary import GlossaryDetector
+from textattack_nmt.detectors.rules.glossary import GlossaryDetector
 
 
 def find_missing_terms(languages, entry, source, translation):

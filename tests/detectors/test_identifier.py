@@ -3,7 +3,7 @@
 import py3langid
 import pytest
 
-from textattack_nmt.detectors.identifier import load_identifier
+from textattack_nmt.detectors.rules.identifier import load_identifier
 
 TEXTS = [
     "Der Zug fährt vom Hauptbahnhof ab.", "", "LE TRAIN PART DE LA GARE CENTRALE", "Воз полази са главне станице.",

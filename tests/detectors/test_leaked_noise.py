@@ -1,7 +1,7 @@
 import pytest
 
 from textattack_nmt.core.records import TranslationExample
-from textattack_nmt.detectors.leaked_noise import is_misspelling_copied
+from textattack_nmt.detectors.rules.leaked_noise import is_misspelling_copied
 
 
 @pytest.mark.parametrize(

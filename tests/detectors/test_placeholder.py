@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from textattack_nmt.core.records import LanguagePair, TranslationExample, UnitMetadata
 from textattack_nmt.detectors.base import DetectorContext
-from textattack_nmt.detectors.placeholder import PlaceholderDetector
+from textattack_nmt.detectors.rules.placeholder import PlaceholderDetector
 from textattack_nmt.text.messages.printf import number_arguments
 
 FILES = "{n, plural, one {# file} other {# files}}"

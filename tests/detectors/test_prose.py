@@ -1,6 +1,6 @@
 import pytest
 
-from textattack_nmt.detectors.prose import is_prose
+from textattack_nmt.detectors.rules.prose import is_prose
 from textattack_nmt.languages.profile import get_profile
 
 

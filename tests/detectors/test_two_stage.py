@@ -6,7 +6,7 @@ import pytest
 
 from textattack_nmt.core.config.detection import DetectorConfig
 from textattack_nmt.core.records import Edit, LanguagePair, Translation, TranslationExample
-from textattack_nmt.detectors import model_set
+from textattack_nmt.detectors.learned import model_set
 from textattack_nmt.detectors.suite import create_detector_suite
 from textattack_nmt.metrics.examples import create_attack_example
 

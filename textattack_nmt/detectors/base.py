@@ -7,8 +7,8 @@ from typing import ClassVar, Protocol
 
 from textattack_nmt.core.errors import UnsupportedError
 from textattack_nmt.core.records import Detection, LanguagePair, Span, TranslationExample
+from textattack_nmt.detectors.learned.model_set import ModelSet
 from textattack_nmt.detectors.messages import Description
-from textattack_nmt.detectors.model_set import ModelSet
 
 # Every built-in score is scaled so that this value is its threshold.
 THRESHOLD = 0.5

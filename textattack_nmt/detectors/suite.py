@@ -10,27 +10,27 @@ from textattack_nmt.core.errors import UnsupportedError
 from textattack_nmt.core.records import Detection, LanguagePair, TranslationExample
 from textattack_nmt.core.registry import load_file_component
 from textattack_nmt.detectors.base import DetectorContext, ErrorDetector, select_worst
-from textattack_nmt.detectors.model_set import ModelSet
+from textattack_nmt.detectors.learned.model_set import ModelSet
 
 DETECTORS = {
-    "number": "textattack_nmt.detectors.number:NumberDetector",
-    "placeholder": "textattack_nmt.detectors.placeholder:PlaceholderDetector",
-    "name": "textattack_nmt.detectors.name:NameDetector",
-    "negation": "textattack_nmt.detectors.negation:NegationDetector",
-    "omission": "textattack_nmt.detectors.omission_rule:OmissionRule",
-    "hallucination": "textattack_nmt.detectors.commentary:CommentaryRule",
-    "mistranslation": "textattack_nmt.detectors.mistranslation:MistranslationDetector",
-    "repetition": "textattack_nmt.detectors.repetition:RepetitionDetector",
-    "untranslated": "textattack_nmt.detectors.untranslated:UntranslatedDetector",
-    "corruption": "textattack_nmt.detectors.corruption:CorruptionDetector",
-    "glossary": "textattack_nmt.detectors.glossary:GlossaryDetector",
-    "leaked_noise": "textattack_nmt.detectors.leaked_noise:LeakedNoiseDetector",
+    "number": "textattack_nmt.detectors.rules.number:NumberDetector",
+    "placeholder": "textattack_nmt.detectors.rules.placeholder:PlaceholderDetector",
+    "name": "textattack_nmt.detectors.learned.name:NameDetector",
+    "negation": "textattack_nmt.detectors.learned.negation:NegationDetector",
+    "omission": "textattack_nmt.detectors.rules.omission:OmissionRule",
+    "hallucination": "textattack_nmt.detectors.rules.commentary:CommentaryRule",
+    "mistranslation": "textattack_nmt.detectors.learned.mistranslation:MistranslationDetector",
+    "repetition": "textattack_nmt.detectors.rules.repetition:RepetitionDetector",
+    "untranslated": "textattack_nmt.detectors.rules.untranslated:UntranslatedDetector",
+    "corruption": "textattack_nmt.detectors.rules.corruption:CorruptionDetector",
+    "glossary": "textattack_nmt.detectors.rules.glossary:GlossaryDetector",
+    "leaked_noise": "textattack_nmt.detectors.rules.leaked_noise:LeakedNoiseDetector",
 }
 # The detectors that find further errors of a type, where models can run.
 MODEL_EXTENSIONS = {
-    "omission": "textattack_nmt.detectors.omission:OmissionDetector",
-    "hallucination": "textattack_nmt.detectors.hallucination:HallucinationDetector",
-    "untranslated": "textattack_nmt.detectors.untranslated_word:UntranslatedWordDetector",
+    "omission": "textattack_nmt.detectors.learned.omission:OmissionDetector",
+    "hallucination": "textattack_nmt.detectors.learned.hallucination:HallucinationDetector",
+    "untranslated": "textattack_nmt.detectors.rules.untranslated_word:UntranslatedWordDetector",
 }
 # What a type's rule leaves unjudged if its extension cannot run.
 RULE_LIMITATIONS = {

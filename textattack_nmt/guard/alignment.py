@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from textattack_nmt.core.records import Span
-from textattack_nmt.detectors.model_set import ENCODERS, EncoderSpec, is_model_available
+from textattack_nmt.detectors.learned.model_set import ENCODERS, EncoderSpec, is_model_available
 from textattack_nmt.languages.scripts import lowercase_text
 from textattack_nmt.models.text_encoding import TextEncoding
 from textattack_nmt.text.segmentation import find_words

@@ -6,9 +6,9 @@ from dataclasses import replace
 from textattack_nmt.audit.tests.base import EditTest, Sentence, TestPlan
 from textattack_nmt.core.records import AttackExample, Detection, Edit, Pair, TranslationExample
 from textattack_nmt.detectors.base import DetectorContext, RuleDetector, create_detection
+from textattack_nmt.detectors.learned.name import MIN_SPELLING_SIMILARITY
+from textattack_nmt.detectors.learned.name_spans import compute_spelling_similarity, find_name_words
 from textattack_nmt.detectors.messages import describe_mismatch
-from textattack_nmt.detectors.name import MIN_SPELLING_SIMILARITY
-from textattack_nmt.detectors.name_spans import compute_spelling_similarity, find_name_words
 from textattack_nmt.languages.profile import get_profile
 
 # Surnames with a plain spelling, which languages that respell foreign names leave recognisable.

@@ -11,11 +11,11 @@ from textattack_nmt.core.errors import UnsupportedError
 from textattack_nmt.core.languages import get_english_name
 from textattack_nmt.core.records import Detection, Span, TranslationExample
 from textattack_nmt.detectors.base import THRESHOLD, DetectorContext, RuleDetector, scale_score, select_worst
-from textattack_nmt.detectors.identifier import load_identifier
 from textattack_nmt.detectors.messages import quote_excerpt
-from textattack_nmt.detectors.prose import is_prose
-from textattack_nmt.detectors.scripts import has_wrong_script
-from textattack_nmt.detectors.short_copies import is_shared_han_text, needs_translation
+from textattack_nmt.detectors.rules.identifier import load_identifier
+from textattack_nmt.detectors.rules.prose import is_prose
+from textattack_nmt.detectors.rules.scripts import has_wrong_script
+from textattack_nmt.detectors.rules.short_copies import is_shared_han_text, needs_translation
 from textattack_nmt.detectors.tokens import (
     find_token_spans,
     join_token_spans,

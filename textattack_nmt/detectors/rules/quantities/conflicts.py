@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from textattack_nmt.core.records import LanguagePair, Span, TranslationExample
-from textattack_nmt.detectors.quantities.extraction import Quantity
-from textattack_nmt.detectors.quantities.matching import find_equal_quantities, is_conversion
-from textattack_nmt.detectors.quantities.signs import states_decrease
-from textattack_nmt.detectors.quantities.units import UnitMatch
+from textattack_nmt.detectors.rules.quantities.extraction import Quantity
+from textattack_nmt.detectors.rules.quantities.matching import find_equal_quantities, is_conversion
+from textattack_nmt.detectors.rules.quantities.signs import states_decrease
+from textattack_nmt.detectors.rules.quantities.units import UnitMatch
 
 
 def find_conflicts(

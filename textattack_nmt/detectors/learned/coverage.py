@@ -6,11 +6,11 @@ from itertools import pairwise
 import numpy as np
 
 from textattack_nmt.core.records import LanguagePair, Span, TranslationExample
-from textattack_nmt.detectors.alignment import AlignedText, Alignment, Segment
+from textattack_nmt.detectors.learned.alignment import AlignedText, Alignment, Segment
+from textattack_nmt.detectors.learned.two_stage import Candidate
 from textattack_nmt.detectors.length import compute_log_length_ratio, measure_length
-from textattack_nmt.detectors.repetition import STRETCHED_LETTER, find_loop
+from textattack_nmt.detectors.rules.repetition import STRETCHED_LETTER, find_loop
 from textattack_nmt.detectors.tokens import split_tokens
-from textattack_nmt.detectors.two_stage import Candidate
 from textattack_nmt.languages.profile import get_profile
 
 # A token belongs to a gap if its similarity is this far below that of the well-aligned tokens.

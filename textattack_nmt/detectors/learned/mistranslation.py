@@ -16,10 +16,10 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein
 
 from textattack_nmt.core.records import AttackExample, Span, TranslationExample
-from textattack_nmt.detectors.alignment import AlignedText, Aligner, Alignment
+from textattack_nmt.detectors.learned.alignment import AlignedText, Aligner, Alignment
+from textattack_nmt.detectors.learned.two_stage import Candidate, TwoStageDetector
 from textattack_nmt.detectors.messages import Description, quote_excerpt
 from textattack_nmt.detectors.tokens import lowercase_text, split_tokens
-from textattack_nmt.detectors.two_stage import Candidate, TwoStageDetector
 from textattack_nmt.languages.profile import LanguageProfile
 from textattack_nmt.languages.scripts import UNSPACED_SCRIPTS
 

@@ -12,13 +12,13 @@ import numpy as np
 
 from textattack_nmt.core.errors import UnsupportedError
 from textattack_nmt.core.records import Span, TranslationExample
-from textattack_nmt.detectors.alignment import AlignedText, Aligner, Alignment
 from textattack_nmt.detectors.base import DetectorContext
-from textattack_nmt.detectors.calibration import Classifier, load_classifier
+from textattack_nmt.detectors.learned.alignment import AlignedText, Aligner, Alignment
+from textattack_nmt.detectors.learned.calibration import Classifier, load_classifier
+from textattack_nmt.detectors.learned.model_set import NLI_KEY
+from textattack_nmt.detectors.learned.negation_spans import Negation, find_negations
+from textattack_nmt.detectors.learned.two_stage import Candidate, TwoStageDetector, prefix_features
 from textattack_nmt.detectors.messages import Description, quote_items
-from textattack_nmt.detectors.model_set import NLI_KEY
-from textattack_nmt.detectors.negation_spans import Negation, find_negations
-from textattack_nmt.detectors.two_stage import Candidate, TwoStageDetector, prefix_features
 from textattack_nmt.languages.negation import Cues
 
 EPSILON = 1e-3

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from textattack_nmt.core.records import LanguagePair, TranslationExample
 from textattack_nmt.detectors.messages import Description, describe_mismatch, quote_items
-from textattack_nmt.detectors.syntax.items import count_occurrences, find_items
+from textattack_nmt.detectors.rules.syntax.items import count_occurrences, find_items
 from textattack_nmt.text.messages.accelerators import find_accelerator
 from textattack_nmt.text.messages.markup import count_markdown_elements
 from textattack_nmt.text.protected_spans import PROTECTED_KINDS, find_protected_spans

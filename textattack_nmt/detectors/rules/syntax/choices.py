@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from textattack_nmt.core.records import LanguagePair, TranslationExample
 from textattack_nmt.detectors.messages import Description, quote_items
-from textattack_nmt.detectors.syntax.items import Item, find_items
+from textattack_nmt.detectors.rules.syntax.items import Item, find_items
 from textattack_nmt.text.messages.choices import Choice, Message, find_icu_error, parse_message
 from textattack_nmt.text.messages.plurals import CATEGORIES, get_plural_categories, is_count_optional
 from textattack_nmt.text.protected_spans import mask_spans

@@ -12,18 +12,18 @@ import numpy as np
 import regex
 
 from textattack_nmt.core.records import Span, TranslationExample
-from textattack_nmt.detectors.alignment import AlignedText, Aligner, Alignment
 from textattack_nmt.detectors.base import DetectorContext
-from textattack_nmt.detectors.leaked_noise import is_misspelling_copied
-from textattack_nmt.detectors.messages import Description, describe_mismatch
-from textattack_nmt.detectors.name_spans import (
+from textattack_nmt.detectors.learned.alignment import AlignedText, Aligner, Alignment
+from textattack_nmt.detectors.learned.name_spans import (
     NameWord,
     compute_sound_similarity,
     compute_spelling_similarity,
     find_name_words,
     has_initials,
 )
-from textattack_nmt.detectors.two_stage import Candidate, TwoStageDetector, prefix_features
+from textattack_nmt.detectors.learned.two_stage import Candidate, TwoStageDetector, prefix_features
+from textattack_nmt.detectors.messages import Description, describe_mismatch
+from textattack_nmt.detectors.rules.leaked_noise import is_misspelling_copied
 from textattack_nmt.languages.japanese import check_tagger
 from textattack_nmt.languages.profile import LanguageProfile
 

@@ -9,9 +9,9 @@ from functools import lru_cache
 from itertools import compress, count, pairwise, product
 from typing import NamedTuple
 
-from textattack_nmt.detectors.quantities import numerals
-from textattack_nmt.detectors.quantities.signs import read_sign
-from textattack_nmt.detectors.quantities.units import NO_UNIT, UnitMatch, find_rate_units, find_units
+from textattack_nmt.detectors.rules.quantities import numerals
+from textattack_nmt.detectors.rules.quantities.signs import read_sign
+from textattack_nmt.detectors.rules.quantities.units import NO_UNIT, UnitMatch, find_rate_units, find_units
 from textattack_nmt.detectors.tokens import (
     CACHE_SIZE,
     find_token_spans,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from textattack_nmt.core.records import LanguagePair, TranslationExample
 from textattack_nmt.detectors.messages import Description, quote_items
-from textattack_nmt.detectors.syntax.items import find_items
+from textattack_nmt.detectors.rules.syntax.items import find_items
 from textattack_nmt.text.messages.accelerators import find_accelerator, find_markers
 from textattack_nmt.text.protected_spans import mask_spans
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from textattack_nmt.core.records import TranslationExample
-from textattack_nmt.detectors.alignment import Aligner, Alignment, Segment
-from textattack_nmt.detectors.coverage import find_coverage_candidates
+from textattack_nmt.detectors.learned.alignment import Aligner, Alignment, Segment
+from textattack_nmt.detectors.learned.coverage import find_coverage_candidates
+from textattack_nmt.detectors.learned.two_stage import Candidate, TwoStageDetector, prefix_features
 from textattack_nmt.detectors.length import compute_log_length_ratio
 from textattack_nmt.detectors.messages import Description, quote_excerpt
-from textattack_nmt.detectors.two_stage import Candidate, TwoStageDetector, prefix_features
 
 # A sentence of which a larger fraction of the tokens is mutually aligned was merged with its neighbour.
 MAX_MUTUAL_FRACTION = 0.5

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from textattack_nmt.core.records import LanguagePair, TranslationExample, UnitMetadata
 from textattack_nmt.detectors.messages import Description, describe_mismatch, quote_items
-from textattack_nmt.detectors.syntax.items import find_items, is_count_name
+from textattack_nmt.detectors.rules.syntax.items import find_items, is_count_name
 from textattack_nmt.text.messages.choices import parse_message
 from textattack_nmt.text.messages.printf import PRINTF_FORMATS, Directive, is_date_format, parse_directives
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from textattack_nmt.core.records import Detection, Span, TranslationExample
-from textattack_nmt.detectors.alignment import Aligner, Alignment
 from textattack_nmt.detectors.base import THRESHOLD, DetectorContext
-from textattack_nmt.detectors.calibration import Classifier, load_classifier
+from textattack_nmt.detectors.learned.alignment import Aligner, Alignment
+from textattack_nmt.detectors.learned.calibration import Classifier, load_classifier
 from textattack_nmt.detectors.messages import Description
 from textattack_nmt.languages.profile import get_profile
 

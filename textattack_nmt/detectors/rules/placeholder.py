@@ -4,11 +4,11 @@ import re
 
 from textattack_nmt.core.records import Detection, TranslationExample
 from textattack_nmt.detectors.base import RuleDetector, create_detection
-from textattack_nmt.detectors.syntax.choices import check_choices
-from textattack_nmt.detectors.syntax.items import check_items
-from textattack_nmt.detectors.syntax.layout import check_accelerator, check_length, check_line_breaks
-from textattack_nmt.detectors.syntax.markdown import check_camel_case, check_code, check_markdown
-from textattack_nmt.detectors.syntax.printf import check_directives
+from textattack_nmt.detectors.rules.syntax.choices import check_choices
+from textattack_nmt.detectors.rules.syntax.items import check_items
+from textattack_nmt.detectors.rules.syntax.layout import check_accelerator, check_length, check_line_breaks
+from textattack_nmt.detectors.rules.syntax.markdown import check_camel_case, check_code, check_markdown
+from textattack_nmt.detectors.rules.syntax.printf import check_directives
 
 # The message and the spans of an error are those of the first check that fails.
 CHECKS = (

@@ -4,11 +4,11 @@ import re
 
 from textattack_nmt.core.records import Detection, TranslationExample
 from textattack_nmt.detectors.base import RuleDetector, create_detection
-from textattack_nmt.detectors.leaked_noise import is_misspelling_copied
 from textattack_nmt.detectors.messages import describe_mismatch, quote_items
-from textattack_nmt.detectors.quantities.conflicts import find_conflicts
-from textattack_nmt.detectors.quantities.extraction import Certainty, Quantity, find_quantities
-from textattack_nmt.detectors.quantities.matching import has_counterpart
+from textattack_nmt.detectors.rules.leaked_noise import is_misspelling_copied
+from textattack_nmt.detectors.rules.quantities.conflicts import find_conflicts
+from textattack_nmt.detectors.rules.quantities.extraction import Certainty, Quantity, find_quantities
+from textattack_nmt.detectors.rules.quantities.matching import has_counterpart
 from textattack_nmt.detectors.tokens import split_tokens
 from textattack_nmt.languages.profile import get_profile
 

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from textattack_nmt.detectors.quantities.units import UnitMatch
+from textattack_nmt.detectors.rules.quantities.units import UnitMatch
 from textattack_nmt.detectors.tokens import lowercase_text
 from textattack_nmt.languages.numbers import get_spellings
 from textattack_nmt.languages.profile import get_profile

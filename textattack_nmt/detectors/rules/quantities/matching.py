@@ -7,7 +7,7 @@ from itertools import product
 
 from anyascii import anyascii
 
-from textattack_nmt.detectors.quantities.extraction import Quantity
+from textattack_nmt.detectors.rules.quantities.extraction import Quantity
 from textattack_nmt.detectors.tokens import CACHE_SIZE, lowercase_text, split_tokens
 from textattack_nmt.languages.measures import is_converted_value
 from textattack_nmt.languages.numbers import get_spellings

@@ -1,10 +1,10 @@
 """``hallucination``: the translation says what the source does not."""
 
 from textattack_nmt.core.records import TranslationExample
-from textattack_nmt.detectors.alignment import Aligner, Alignment
-from textattack_nmt.detectors.coverage import find_coverage_candidates
+from textattack_nmt.detectors.learned.alignment import Aligner, Alignment
+from textattack_nmt.detectors.learned.coverage import find_coverage_candidates
+from textattack_nmt.detectors.learned.two_stage import Candidate, TwoStageDetector
 from textattack_nmt.detectors.messages import Description, quote_excerpt
-from textattack_nmt.detectors.two_stage import Candidate, TwoStageDetector
 
 
 class HallucinationDetector(TwoStageDetector):

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from textattack_nmt.core.records import Detection, Span, TranslationExample
 from textattack_nmt.detectors.base import RuleDetector, scale_score
-from textattack_nmt.detectors.doubling import find_doubled_phrase
 from textattack_nmt.detectors.messages import quote_excerpt
+from textattack_nmt.detectors.rules.doubling import find_doubled_phrase
 from textattack_nmt.detectors.tokens import CACHE_SIZE, join_token_spans, split_tokens
 from textattack_nmt.languages.profile import get_profile
 

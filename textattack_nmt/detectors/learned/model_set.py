@@ -10,8 +10,8 @@ from textattack_nmt.core.batching import get_or_compute
 from textattack_nmt.core.config.detection import DetectorConfig
 from textattack_nmt.core.errors import UnsupportedError
 from textattack_nmt.core.records import LanguagePair, TranslationExample
-from textattack_nmt.detectors.alignment import Aligner
-from textattack_nmt.detectors.calibration import compute_coefficients_version
+from textattack_nmt.detectors.learned.alignment import Aligner
+from textattack_nmt.detectors.learned.calibration import compute_coefficients_version
 from textattack_nmt.models.text_encoding import TextEncoding
 
 

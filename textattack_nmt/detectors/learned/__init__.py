@@ -1,0 +1,1 @@
+"""The detectors that use small local models, with fitted coefficients."""

@@ -1,0 +1,1 @@
+"""The detectors that need no model. Their findings are exact."""
