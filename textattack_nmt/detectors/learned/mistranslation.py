@@ -32,8 +32,10 @@ MAX_EDITS = 8
 MIN_NEW_WORD_BYTES = 4
 MIN_NOISY_SPELLING = 0.4
 MIN_NOISY_COSINE_GAIN = 0.03
-# From this cosine to the clean rendering on, it is a synonym.
-MIN_SYNONYM_COSINE = 0.65
+# From these cosines to the clean rendering on, a dictionary word is a synonym, and any other word is an inflection.
+MIN_SYNONYM_COSINE, MIN_INFLECTION_COSINE = 0.65, 0.8
+# A shorter ASCII word is mostly a function word, which has no rendering of its own.
+MIN_SOURCE_WORD_LENGTH = 4
 
 
 class _Word(NamedTuple):
@@ -88,7 +90,9 @@ class MistranslationDetector(TwoStageDetector):
             features["best_similarity"] = max(float(word.state @ old_words[index].state) for word in new_words)
             features["best_spelling"] = max(fuzz.ratio(word.text, old_texts[index]) for word in new_words) / 100
             features["has_copy"] = bool(copies)
-            candidates.append(Candidate(features, span, new_word.span, _may_come_from_noise(features)))
+            is_content_word = len(before.text) >= MIN_SOURCE_WORD_LENGTH or not before.text.isascii()
+            is_reportable = is_content_word and _may_come_from_noise(features)
+            candidates.append(Candidate(features, span, new_word.span, is_reportable))
         return candidates
 
     def _compare_words(
@@ -132,11 +136,12 @@ class MistranslationDetector(TwoStageDetector):
 
 def _may_come_from_noise(features: dict[str, float]) -> bool:
     """A search tries many edits, and would otherwise find a free rewording that happens to lose the edited word."""
+    if features["is_unknown"]:
+        return features["new_to_old"] < MIN_INFLECTION_COSINE
     gain = features["isolated_new_to_noisy"] - features["isolated_new_to_intended"]
-    renders_noise = gain > MIN_NOISY_COSINE_GAIN and features["new_to_old"] < MIN_SYNONYM_COSINE
-    resembles_noise = renders_noise or features["noisy_spelling"] >= MIN_NOISY_SPELLING
+    resembles_noise = gain > MIN_NOISY_COSINE_GAIN or features["noisy_spelling"] >= MIN_NOISY_SPELLING
     is_long = features["log_new_length"] >= math.log(MIN_NEW_WORD_BYTES)
-    return bool(features["is_unknown"]) or (is_long and resembles_noise)
+    return is_long and resembles_noise and features["new_to_old"] < MIN_SYNONYM_COSINE
 
 
 def find_edited_words(source: str, noisy_source: str) -> Iterator[tuple[Span, str]]:

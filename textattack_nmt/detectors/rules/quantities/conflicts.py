@@ -15,6 +15,8 @@ def find_conflicts(
     """Yield the spans of a source quantity and of its counterpart, if every counterpart conflicts with it."""
     for source in sources:
         equal = find_equal_quantities(source, targets) if source.kind == "number" else []
+        if not source.certainty:  # A bare "million" may be implied, so it takes no counterpart of another quantity.
+            equal = [target for target in equal if _has_no_source(target, sources, example, languages)]
         if not equal or not all(_has_conflict(source, target, example, languages) for target in equal):
             # "5 mg and 5 mg" as "5 mg and 5 g" has a counterpart that agrees, and one that has no source.
             equal = [target for target in equal if target.unit.is_certain and source.unit.is_certain]
