@@ -49,8 +49,9 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def isolate_cache(tmp_path_factory):
-    os.environ["NMT_ATTACK_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+def isolate_cache():
+    """All workers and environments share the conversions, each of which takes about ten seconds."""
+    os.environ["NMT_ATTACK_CACHE"] = str(ROOT / ".pytest_cache/conversions")
 
 
 @pytest.fixture(autouse=True)

@@ -13,7 +13,8 @@ from filelock import FileLock
 
 from textattack_nmt.runtime.files import hash_files
 
-MAX_CACHED_CONVERSIONS = 8
+# Beside the conversion in use, the cache keeps the most recently used ones up to this size.
+MAX_CACHE_BYTES = 4 * 2**30
 CHECKSUM_FILE = "checksum"
 
 
@@ -37,10 +38,16 @@ def open_cached_conversion(key: str, convert: Callable[[Path], None], library: s
             (temporary_directory / CHECKSUM_FILE).write_bytes(_compute_checksum(temporary_directory))
             temporary_directory.rename(directory)
         os.utime(directory)
-        newest_first = sorted(filter(Path.is_dir, root.iterdir()), key=lambda path: -path.stat().st_mtime_ns)
-        for expired in newest_first[MAX_CACHED_CONVERSIONS:]:
-            shutil.rmtree(expired)
+        _evict_conversions([path for path in root.iterdir() if path.is_dir() and path != directory])
         yield directory
+
+
+def _evict_conversions(directories: list[Path]) -> None:
+    byte_count = 0
+    for directory in sorted(directories, key=lambda path: -path.stat().st_mtime_ns):
+        byte_count += sum(path.stat().st_size for path in directory.iterdir())
+        if byte_count > MAX_CACHE_BYTES:
+            shutil.rmtree(directory)
 
 
 def _compute_checksum(directory: Path) -> bytes:
