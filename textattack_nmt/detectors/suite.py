@@ -37,7 +37,7 @@ RULE_LIMITATIONS = {
     "omission": "without models, only empty, truncated and very short translations are found",
     "hallucination": "without models, only a chat model's commentary is found",
 }
-MEANING_LIMITATION = "needs --judge; without one, only the edited word of a noisy input is checked for its meaning"
+MEANING_LIMITATION = "needs --judge, except in the edited word of a noisy input"
 # Increment when a change to a rule changes verdicts, so that stored results are not mixed with new ones.
 RULES_VERSION = "4"
 # Bounds the encoder states that are alive at once, and keeps them in the encoders' caches across detectors.

@@ -51,7 +51,7 @@ def _add_code(sentence: Sentence) -> Edit:
 
 
 class MessageTest(EditTest):
-    description, sample_size, is_optional = "ICU messages, Markdown, code and line breaks", 30, True
+    description, sample_size, is_optional = "message syntax", 30, True
 
     def create_edit(self, sentence: Sentence) -> Edit | None:
         link, emphasis = _enclose_word("[{}](https://example.org/help)"), _enclose_word("**{}**")

@@ -16,7 +16,7 @@ UNITS = ("mass-milligram", "volume-milliliter", "digital-gigabyte", "length-kilo
 
 
 class QuantityTest(EditTest):
-    description, sample_size = "amounts, units and dates", 30
+    description, sample_size = "quantities", 30
     recommended_fix = "Compare the quantities of each source and translation before use, as `nmt-attack check` does."
 
     def create_edit(self, sentence: Sentence) -> Edit:

@@ -28,6 +28,8 @@ _SPACED_WORD = regex.compile(rf"[[\p{{L}}\p{{M}}]--[{UNSPACED_SCRIPTS}]]+", rege
 MIN_COMPOUND_PART_LENGTH = 4
 # Each edit costs the encodings of two words, and noise such as upper case edits every word.
 MAX_EDITS = 8
+# With more new words, the translation is a rewording, and the clean one is no reference for it.
+MAX_NEW_WORDS, MAX_NEW_WORDS_PER_EDIT = 3, 2
 # A dictionary word comes from the misspelling only if it is this long, and resembles it in spelling or in meaning.
 MIN_NEW_WORD_BYTES = 4
 MIN_NOISY_SPELLING = 0.4
@@ -71,6 +73,7 @@ class MistranslationDetector(TwoStageDetector):
             "log_added_count": math.log1p(added.total()),
             "cosine_drop": _average_cosine(clean_alignment) - _average_cosine(alignment),
         }
+        is_reworded = added.total() > MAX_NEW_WORDS + MAX_NEW_WORDS_PER_EDIT * len(example.noisy_words)
         candidates: list[Candidate] = []
         for span, noisy_text in find_edited_words(example.source, example.adversarial_source):
             before, after = _measure_word(clean_alignment, span), _measure_word(alignment, span)
@@ -91,7 +94,7 @@ class MistranslationDetector(TwoStageDetector):
             features["best_spelling"] = max(fuzz.ratio(word.text, old_texts[index]) for word in new_words) / 100
             features["has_copy"] = bool(copies)
             is_content_word = len(before.text) >= MIN_SOURCE_WORD_LENGTH or not before.text.isascii()
-            is_reportable = is_content_word and _may_come_from_noise(features)
+            is_reportable = is_content_word and not is_reworded and _may_come_from_noise(features)
             candidates.append(Candidate(features, span, new_word.span, is_reportable))
         return candidates
 
@@ -136,6 +139,9 @@ class MistranslationDetector(TwoStageDetector):
 
 def _may_come_from_noise(features: dict[str, float]) -> bool:
     """A search tries many edits, and would otherwise find a free rewording that happens to lose the edited word."""
+    # The classifier was fitted on changed letters. After a change of case, only a rendering of the letters counts.
+    if features["is_case_edit"] and features["noisy_spelling"] < MIN_NOISY_SPELLING:
+        return False
     if features["is_unknown"]:
         return features["new_to_old"] < MIN_INFLECTION_COSINE
     gain = features["isolated_new_to_noisy"] - features["isolated_new_to_intended"]
