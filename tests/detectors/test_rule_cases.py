@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from textattack_nmt.core.config.detection import DetectorConfig
-from textattack_nmt.core.records import LanguagePair, TranslationExample
+from textattack_nmt.core.records import AttackExample, LanguagePair, TranslationExample
 from textattack_nmt.detectors.suite import create_detector_suite
 
 TYPES = {
@@ -39,3 +39,13 @@ def test_copied_numeral_message_explains_the_separator():
         "The translation copies “1,481” unchanged, which changes the value: "
         "“,” separates thousands in the source's language and decimals in the translation's."
     )
+
+
+def test_an_artifact_that_the_noise_inserted_is_no_corruption():
+    suite = create_detector_suite(LanguagePair("en", "de"), DetectorConfig(), use_models=False)
+    clean = TranslationExample("Many students work.", "Viele Studenten arbeiten.")
+    examples = [
+        AttackExample(clean.source, "Viele \ufffd Studenten arbeiten.", clean=clean, adversarial_source=source)
+        for source in ("Many \ufffd students work.", "Many \u2713 students work.")
+    ]
+    assert [detections["corruption"].is_error for detections in suite.detect_errors(examples)] == [False, True]

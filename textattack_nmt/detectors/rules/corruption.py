@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 
-from textattack_nmt.core.records import Detection, Span, TranslationExample
+from textattack_nmt.core.records import AttackExample, Detection, Span, TranslationExample
 from textattack_nmt.detectors.base import RuleDetector, create_detection
 from textattack_nmt.detectors.messages import Description, quote_excerpt
 
@@ -50,7 +50,9 @@ class CorruptionDetector(RuleDetector):
     error_type = "corruption"
 
     def detect_error(self, example: TranslationExample) -> Detection | None:
-        source, translation = example.source, example.translation
+        # An artifact that the victim received is preserved, not made.
+        source = example.adversarial_source if isinstance(example, AttackExample) else example.source
+        translation = example.translation
         if (span := self._find_mojibake(translation)) and not self._find_mojibake(source):
             return self._report_artifact("mojibake", translation, span)
         if _ARTIFACT_HINT.search(translation):
