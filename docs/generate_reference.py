@@ -3,6 +3,7 @@
 import argparse
 import inspect
 import json
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -56,7 +57,8 @@ def format_recipes() -> str:
 def format_api_entry(name: str) -> str:
     value = getattr(textattack_nmt, name)
     parameters = [] if name == "NMTAttackError" else inspect.signature(value).parameters.values()
-    signature = inspect.Signature([parameter.replace(annotation=parameter.empty) for parameter in parameters])
+    signature = str(inspect.Signature([parameter.replace(annotation=parameter.empty) for parameter in parameters]))
+    signature = re.sub(r"<built-in method join of str object at \w+>", "''.join", signature)
     return f"### {name}\n\n```text\n{name}{signature}\n\n{inspect.cleandoc(value.__doc__).replace('``', '`')}\n```"
 
 
