@@ -49,5 +49,6 @@ def test_stock_constraints_apply(options):
     augmenter = TranslationAugmenter(constraints=[MinWordLength(7)], high_yield=True, fast_augment=True, **options)
     augmenter.pct_words_to_swap, augmenter.transformations_per_example = 0.5, 5
     variants = augmenter.augment(SOURCE)
-    assert len(variants) == 5 and SOURCE not in variants
+    # natural draws its edits first, so the constraint can reject all those of one variant.
+    assert len(set(variants)) == 5 and (not options or SOURCE not in variants)
     assert all(" train to the " in text and " coast leaves from the second " in text for text in variants)

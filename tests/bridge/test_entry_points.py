@@ -42,8 +42,8 @@ def run_attacker(attack, dataset, **arguments):
 
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_entry_points_produce_identical_edits(recipe, tiny_model, tiny_lm, tmp_path, cli):
-    options = {"seed": 4, "rate": 0.3} | ({} if recipe == "natural" else {"lm": tiny_lm})
-    options |= {"edit": "char", "goal": "bleu"} if recipe == "cascade" else {}
+    options = {"seed": 4, "rate": 0.3} | ({} if recipe in ("natural", "injection") else {"lm": tiny_lm})
+    options |= {"cascade": {"edit": "char", "goal": "bleu"}, "injection": {"goal": "bleu"}}.get(recipe, {})
     rows = list(attack_corpus(tiny_model, PAIRS, recipe=recipe, query_budget=30, **options, **LANGUAGES, **RULES_ONLY))
     assert any(row.edits for row in rows)
 
